@@ -1,0 +1,1 @@
+"""What all environments share: the record, the random stream and the drivers."""

@@ -1,0 +1,91 @@
+"""The `gymnasium.Env` behind every id."""
+
+import operator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from aigym.envs.core.kernels import CONTINUE, NEEDS_RESET
+from aigym.envs.core.lanes import (
+    FRAMES_PER_SECOND,
+    RENDER_MODES,
+    SEED_MASK,
+    Lanes,
+    bad_action,
+    checked_seed,
+)
+from aigym.envs.core.world import TERMINATED, TRUNCATED, Observation, World, build_world
+from aigym.jit import Record
+
+
+def checked_action(action: Any, world: World) -> int:
+    try:
+        number = operator.index(action)
+    except TypeError:
+        raise bad_action(action, world) from None
+    if not 0 <= number < world.actions:
+        raise bad_action(action, world)
+    return number
+
+
+class CompiledEnv(Lanes, gymnasium.Env):
+    """One lane of a `World`. `state` is its record, and `world` holds its settings."""
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
+    _DERIVED = (*Lanes._DERIVED, "_step", "_discrete", "_fields")
+
+    def __init__(self, world: str, render_mode: str | None = None, **settings: Any) -> None:
+        Lanes.__init__(self, build_world(world, settings), 1, render_mode)
+        self.observation_space = self.world.observation_space()
+        self.action_space = gymnasium.spaces.Discrete(self.world.actions)
+        self._seeded = False
+
+    def _link(self) -> None:
+        super()._link()
+        self._step = self._kernels.step_one
+        self._discrete = self._words[0, : len(self.world.discretes)]
+        self._fields = [(key, view[0]) for key, view in self._boxes]
+
+    @property
+    def state(self) -> Record:
+        return self.lane(0)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        if seed is not None:
+            seed = checked_seed(seed)
+            stream = seed & SEED_MASK
+        else:
+            stream = CONTINUE if self._seeded else int(self.np_random.integers(SEED_MASK))
+        self._reset_lanes(np.array([stream]), options)
+        super().reset(seed=seed)
+        self._seeded = True
+        return self._observation(), {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if type(action) is not int or not 0 <= action < self.world.actions:
+            action = checked_action(action, self.world)
+        reward, status = self._step(self.records, self._rules, action)
+        if status == NEEDS_RESET:
+            raise ResetNeeded("No episode is running. Call reset() before step().")
+        return self._observation(), reward, status == TERMINATED, status == TRUNCATED, {}
+
+    def _observation(self) -> Observation:
+        observation = dict(zip(self.world.discretes, self._discrete.tolist()))  # noqa: B905
+        for key, field in self._fields:
+            observation[key] = field.copy()
+        if self._window is not None:
+            self._draw(0)
+        return observation
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() needs a render_mode, given to gym.make.")
+            return None
+        return self._draw(0)
+
+    def close(self) -> None:
+        self._close_window()

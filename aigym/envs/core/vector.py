@@ -1,0 +1,169 @@
+"""The native `VectorEnv` behind every id: all lanes step in one compiled call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from aigym.envs.core.kernels import BAD_ACTION, CONTINUE, SKIP, gather
+from aigym.envs.core.lanes import (
+    FRAMES_PER_SECOND,
+    RENDER_MODES,
+    SEED_MASK,
+    Lanes,
+    bad_action,
+    checked_seed,
+)
+from aigym.envs.core.world import RUNNING, Observation, build_world
+from aigym.errors import UsageError, unknown
+from aigym.settings import checked
+
+MAX_LANES = 2**20
+MAX_BYTES = 2**31
+NO_LIMIT = 2**31 - 1
+
+Seeds = int | Sequence[int | None] | None
+
+
+class CompiledVectorEnv(Lanes, VectorEnv):
+    """Lane i, seeded s, equals a single environment seeded s + i, bit for bit."""
+
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        "render_modes": RENDER_MODES,
+        "render_fps": FRAMES_PER_SECOND,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        world: str,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        built = build_world(world, settings)
+        most = min(MAX_LANES, MAX_BYTES // built.dtype.itemsize)
+        self.num_envs = checked("num_envs", num_envs, int, (1, most))
+        limit = NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._limit = checked("max_episode_steps", limit, int, (1, NO_LIMIT))
+        modes = [mode.value for mode in AutoresetMode]
+        if not isinstance(autoreset_mode, AutoresetMode) and autoreset_mode not in modes:
+            raise unknown("autoreset mode", autoreset_mode, modes)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        Lanes.__init__(self, built, self.num_envs, render_mode)
+        self.single_observation_space = built.observation_space()
+        self.single_action_space = spaces.Discrete(built.actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._seeded = False
+        self._blocked = True
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        options = dict(options or {})
+        if seed is not None and np.ndim(seed) == 0:
+            seed = checked_seed(seed)
+        seeds = self._lane_seeds(seed)
+        if "reset_mask" in options:
+            seeds[~self._checked_mask(options.pop("reset_mask"))] = SKIP
+        self._reset_lanes(seeds, options)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        self._seeded = True
+        disabled = self.autoreset_mode is AutoresetMode.DISABLED
+        self._blocked = disabled and bool(self.records["status"].any())
+        return self._observation(), {}
+
+    def _lane_seeds(self, seed: Seeds) -> np.ndarray:
+        if isinstance(seed, int):
+            return (np.arange(self.num_envs) + (seed & SEED_MASK)) & SEED_MASK
+        if self._seeded:
+            seeds = np.full(self.num_envs, CONTINUE)
+        else:
+            seeds = self.np_random.integers(SEED_MASK, size=self.num_envs)
+        if seed is not None:
+            if len(seed) != self.num_envs:
+                raise UsageError(f"{len(seed)} seeds were given for {self.num_envs} lanes.")
+            for lane, own in enumerate(seed):
+                if own is not None:
+                    seeds[lane] = checked_seed(own) & SEED_MASK
+        return seeds
+
+    def _checked_mask(self, mask: Any) -> np.ndarray:
+        mask = np.asarray(mask)
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise UsageError(f"reset_mask must be {self.num_envs} booleans, one a lane.")
+        if not self._seeded and not mask.all():
+            raise ResetNeeded("The first reset() must include every lane.")
+        return mask
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if self._blocked:
+            idle = np.flatnonzero(self.records["status"] != RUNNING)[0]
+            raise ResetNeeded(f"No episode is running in lane {idle}. Call reset() before step().")
+        actions = np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise UsageError(
+                f"Invalid actions: expected {self.num_envs} whole numbers, one a lane, "
+                f"but got shape {actions.shape} of {actions.dtype}."
+            )
+        rewards = np.empty(self.num_envs)
+        flags = np.empty((2, self.num_envs), bool)
+        chosen = np.ascontiguousarray(actions, np.int64)
+        ended = self._kernels.step_all(
+            self.records, self._rules, chosen, self._limit, rewards, flags
+        )
+        if ended == BAD_ACTION:
+            lane = np.flatnonzero((chosen < 0) | (chosen >= self.world.actions))[0]
+            raise UsageError(f"Lane {lane}: {bad_action(actions[lane].item(), self.world)}")
+        info: dict[str, Any] = {}
+        if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            info = self._restart(flags[0] | flags[1])
+        elif ended and self.autoreset_mode is AutoresetMode.DISABLED:
+            self._blocked = True
+        return self._observation(), rewards, flags[0], flags[1], info
+
+    def _restart(self, ended: np.ndarray) -> dict[str, Any]:
+        """Resets the lanes that ended, and returns their last observations."""
+        discretes, world = self._words[ended, : len(self.world.discretes)].tolist(), self.world
+        last = [dict(zip(world.discretes, values, strict=True)) for values in discretes]
+        for key, view in self._boxes:
+            for observation, box in zip(last, view[ended], strict=True):
+                observation[key] = box
+        final = np.full(self.num_envs, None)
+        final[ended] = last
+        self._reset_lanes(np.where(ended, CONTINUE, SKIP), None)
+        return {
+            "final_obs": final,
+            "_final_obs": ended,
+            "final_info": {},
+            "_final_info": ended.copy(),
+        }
+
+    def _observation(self) -> Observation:
+        rows = np.empty((len(self.world.discretes), self.num_envs), np.int64)
+        gather(self._words, rows)
+        observation = dict(zip(self.world.discretes, rows))  # noqa: B905
+        for key, view in self._boxes:
+            observation[key] = view.copy()
+        if self._window is not None:
+            self._draw(0)
+        return observation
+
+    def render(self) -> Any:
+        """A frame for each lane. In `human` mode the window shows lane 0."""
+        if self.render_mode in (None, "human"):
+            return None
+        return tuple(self._draw(lane) for lane in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._close_window()

@@ -1,0 +1,115 @@
+"""What an environment's author writes: settings, spaces, a record and three plain functions."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from aigym.errors import load, unknown
+from aigym.jit import Record
+from aigym.settings import Settings
+
+Observation = dict[str, Any]
+Fields = list[tuple[Any, ...]]
+
+RUNNING, TERMINATED, TRUNCATED, UNSTARTED = 0, 1, 2, 4
+"""Bits of a record's `status`."""
+
+
+class Dynamics(NamedTuple):
+    """`jitable` functions of a `state` record and the `rules` record that all lanes share."""
+
+    reset: Callable[[Record, Record], None]
+    """Draws the hidden problem. It must set every field that it relies on."""
+    step: Callable[[Record, Record, int], tuple[float, bool]]
+    """Returns the reward and whether the episode terminated. `state.steps` counts this step."""
+    observe: Callable[[Record, Record], None]
+    """Refreshes the fields named by the observation space, after each reset and step."""
+
+
+class World:
+    """The unchanging part of an environment, shared by its copies and lanes.
+
+    Each key of the observation space is a field of the state record. The drivers keep `rewarded`,
+    `last_action`, `steps`, `status` and `rng`.
+    """
+
+    Settings: ClassVar[type[Settings]]
+    dynamics: ClassVar[Dynamics]
+    viewer: ClassVar[str]
+    """A module with `picture(world, state)` and `text(world, state)`, loaded on first use."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """The keys of `reset(options=...)` that `fix` understands."""
+    action_names: tuple[str, ...]
+
+    def __init__(
+        self,
+        settings: Any,
+        *,
+        horizon: int,
+        observed: Mapping[str, spaces.Discrete | spaces.Box],
+        hidden: Fields,
+        rules: Mapping[str, Any],
+    ) -> None:
+        """`hidden` lists the state's other fields as NumPy does. `rules` holds constants."""
+        self.settings = settings
+        self.horizon = horizon
+        self.actions = len(self.action_names)
+        self.observed = {
+            **observed,
+            "rewarded": spaces.Discrete(2),
+            "last_action": spaces.Discrete(self.actions + 1),
+        }
+        self.boxes = [key for key, space in self.observed.items() if isinstance(space, spaces.Box)]
+        self.discretes = [key for key in self.observed if key not in self.boxes]
+        # The drivers read the discrete keys as one block of int64 at the start of the record.
+        fields: Fields = [(key, np.int64) for key in self.discretes]
+        fields += [("rng", np.uint64), ("steps", np.int32), ("status", np.int32)]
+        fields += [(key, self.observed[key].dtype, self.observed[key].shape) for key in self.boxes]
+        self.dtype = np.dtype(fields + hidden, align=True)
+        self.rules = pack({**rules, "actions": self.actions, "horizon": horizon})
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "World":
+        return self
+
+    def observation_space(self) -> spaces.Dict:
+        """A new object on each call, as a space carries a random stream of its own."""
+        return spaces.Dict({key: _copy(space) for key, space in self.observed.items()})
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        for name in options:
+            if name not in self.options:
+                raise unknown("reset option", name, self.options)
+
+    def fix(self, state: Record, **options: Any) -> None:
+        """Overwrites the hidden problem just drawn. If it raises, the reset is undone."""
+
+    def picture(self, state: Record) -> np.ndarray:
+        """The whole state as (height, width, 3) uint8."""
+        return load(f"{self.viewer}:picture")(self, state)
+
+    def text(self, state: Record) -> str:
+        """The whole state, for a terminal."""
+        return load(f"{self.viewer}:text")(self, state)
+
+
+def _copy(space: spaces.Discrete | spaces.Box) -> spaces.Space:
+    if isinstance(space, spaces.Discrete):
+        return spaces.Discrete(space.n)
+    return spaces.Box(space.low, space.high, dtype=space.dtype.type)
+
+
+def pack(values: Mapping[str, Any]) -> np.ndarray:
+    """Numbers and arrays as a structured array of one record, which is cheap to pass to numba."""
+    arrays = {name: np.asarray(value) for name, value in values.items()}
+    fields = [(name, array.dtype, array.shape) for name, array in arrays.items()]
+    record = np.zeros(1, np.dtype(fields, align=True))
+    for name, array in arrays.items():
+        record[name] = array
+    return record
+
+
+def build_world(target: str, settings: Mapping[str, Any]) -> World:
+    world_class = load(target)
+    return world_class(world_class.Settings.of(settings))

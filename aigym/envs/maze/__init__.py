@@ -1,0 +1,1 @@
+"""The ABCD and ABCB mazes."""

@@ -1,0 +1,52 @@
+"""Errors that a user can cause, and the look-ups that raise them."""
+
+import difflib
+import importlib
+import importlib.util
+from collections.abc import Iterable
+from typing import Any
+
+DISTRIBUTION = "active-inference-gym"
+EXTRAS = {
+    "rl": ("torch", "stable_baselines3", "sb3_contrib"),
+    "play": ("pygame",),
+    "cluster": ("distributed",),
+    "datasets": ("minari", "h5py"),
+    "fit": ("pandas",),
+}
+
+
+class UsageError(ValueError):
+    """Bad input. The command line prints it as one line and exits with status 2."""
+
+
+class AgentError(RuntimeError):
+    """An agent raised or returned a bad action. The message says where."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
+    """The error for a name that is not among `known`, with the nearest match."""
+    names = list(known)
+    by_folded = {candidate.casefold(): candidate for candidate in names}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    return UsageError(f"Unknown {kind} {name!r}.{hint} Known: {', '.join(names) or 'none'}.")
+
+
+def has_extra(extra: str) -> bool:
+    return all(importlib.util.find_spec(module) for module in EXTRAS[extra])
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise UsageError(f'{purpose} needs an extra: pip install "{DISTRIBUTION}[{extra}]"')
+
+
+def load(target: str) -> Any:
+    """The object that a `module:name` string names."""
+    module_name, _, name = target.partition(":")
+    module = importlib.import_module(module_name)
+    if not hasattr(module, name):
+        public = (candidate for candidate in vars(module) if not candidate.startswith("_"))
+        raise unknown(f"name in {module_name}:", name, public)
+    return getattr(module, name)
