@@ -1,0 +1,77 @@
+"""What a reproduction produces: claims beside measurements, figures and tables."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from rich.table import Table
+from rich.text import Text
+
+from aigym.harness.statistics import half_width
+
+Verdict = Literal["reproduced", "partly", "not reproduced", "ours"]
+"""Computed from the measurement. `ours` marks an experiment that the paper does not report."""
+
+_HEADINGS = ("Claim", "Published", "Measured", "Verdict")
+
+
+@dataclasses.dataclass(frozen=True)
+class Claim:
+    subject: str
+    published: str
+    measured: str
+    verdict: Verdict
+
+
+@dataclasses.dataclass
+class Report:
+    title: str
+    source: str
+    """The paper, by author and title."""
+    folder: Path
+    claims: list[Claim] = dataclasses.field(default_factory=list)
+    sections: list[str] = dataclasses.field(default_factory=list)
+    """Markdown, which follows the claims."""
+
+    def __post_init__(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def claim(self, subject: str, published: str, measured: str, verdict: Verdict | bool) -> None:
+        if not isinstance(verdict, str):
+            verdict = "reproduced" if verdict else "not reproduced"
+        self.claims.append(Claim(subject, published, measured, verdict))
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        figure.savefig(self.folder / f"{name}.png", dpi=110)
+        self.sections.append(f"![{name}]({name}.png)\n\n{caption}")
+
+    def table(self, title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        self.sections.append(f"## {title}\n\n{_markdown_table(headings, rows)}")
+
+    def write(self) -> Path:
+        claims = _markdown_table(_HEADINGS, map(dataclasses.astuple, self.claims))
+        parts = [f"# {self.title}", self.source, "± marks a 95% interval.", claims, *self.sections]
+        path = self.folder / "README.md"
+        path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+        return path
+
+
+def mean_and_interval(samples: ArrayLike, digits: int = 2) -> str:
+    values = np.asarray(samples, float)
+    return f"{values.mean():.{digits}f} ± {half_width(values):.{digits}f}"
+
+
+def claims_table(report: Report) -> Table:
+    table = Table(*_HEADINGS, title=report.title, show_lines=True)
+    for claim in report.claims:
+        table.add_row(*map(Text, dataclasses.astuple(claim)))
+    return table
+
+
+def _markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)

@@ -1,0 +1,1 @@
+"""The command line. Commands are thin: all that they do is callable from Python."""

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aigym.errors import load, unknown
+from aigym.registry import PAPERS
+
+
+def command(
+    paper: Annotated[str, typer.Argument(help=f"One of: {', '.join(PAPERS)}.")],
+    out: Annotated[Path, typer.Option(help="A folder for each paper goes here.")] = Path(
+        "aigym-reproductions"
+    ),
+    quick: Annotated[bool, typer.Option(help="A tiny run, to check that it works.")] = False,
+) -> None:
+    """Run a paper's experiments, and set its published figures beside ours."""
+    from rich.console import Console
+
+    from aigym_agents.papers.report import claims_table
+
+    if paper not in PAPERS:
+        raise unknown("paper", paper, PAPERS)
+    folder = out / (f"{paper}-quick" if quick else paper)
+    console = Console()
+    with console.status(f"Reproducing {paper}"):
+        report = load(PAPERS[paper])(folder, quick=quick)
+    console.print(claims_table(report))
+    console.print(f"Figures and tables: {report.write()}", markup=False)

@@ -1,0 +1,1 @@
+"""Tasks: an environment with its seeds, yardsticks, public facts and metrics."""

@@ -1,0 +1,19 @@
+"""The `abcd`, `abcb` and `abcd-repeat` tasks."""
+
+import dataclasses
+
+from aigym.tasks.maze.metrics import maze_metrics
+from aigym.tasks.maze.model import MazeModel
+from aigym.tasks.maze.yardsticks import MazeOracle, MazeReference
+from aigym.tasks.task import Task
+
+MAZE = Task(
+    summary="Find hidden goals in a maze of repeated colours, and visit them in a repeating order",
+    oracle=MazeOracle,
+    reference=MazeReference,
+    model=MazeModel.of,
+    metrics=maze_metrics,
+)
+REPEAT = dataclasses.replace(
+    MAZE, summary="Forty blocks of the ABCD maze, whose goals recur from a pool of ten", episodes=20
+)

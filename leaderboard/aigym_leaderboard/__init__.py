@@ -1,0 +1,1 @@
+"""The leaderboard: ranking, verification, the site and the stored results."""
