@@ -19,7 +19,7 @@ _fingerprint = functools.cache(fingerprint)
 
 def jitable(function: Function) -> Function:
     """A plain function that compiled code may call. From Python it runs uncompiled."""
-    return cast(Function, register_jitable(function))
+    return register_jitable(function)
 
 
 def compiled(function: Function, *also_from: str, **options: Any) -> Function:
@@ -33,3 +33,8 @@ def compiled(function: Function, *also_from: str, **options: Any) -> Function:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder can hold a cache
         return cast(Function, numba.njit(**options)(function))
+
+
+def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
+    """A `compiled` function for arguments of exactly these types, at a third of the call cost."""
+    return function.compile(tuple(map(numba.typeof, examples)))

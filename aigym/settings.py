@@ -19,7 +19,7 @@ _ACCEPTED: dict[type, tuple[Any, str]] = {
     float: (numbers.Real, "a number"),
     str: (str, "text"),
 }
-_type_hints = functools.cache(typing.get_type_hints)
+_type_hints: Any = functools.cache(typing.get_type_hints)
 
 
 def setting(

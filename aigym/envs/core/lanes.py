@@ -1,11 +1,13 @@
 """The records of one or more lanes, and all that the single and vector drivers do alike."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
 
 from aigym.envs.core.kernels import SKIP, kernels_for
 from aigym.envs.core.world import UNSTARTED, World
@@ -30,7 +32,8 @@ def bad_action(action: Any, world: World) -> UsageError:
 class Lanes:
     """A base for both drivers. Copying or pickling one keeps its records, and so its episode."""
 
-    _DERIVED = ("_kernels", "_rules", "_words", "_boxes", "_window")
+    _DERIVED: tuple[str, ...] = ("_kernels", "_rules", "_words", "_boxes", "_window")
+    _np_random_seed: int | None
 
     def __init__(self, world: World, lanes: int, render_mode: str | None) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -62,6 +65,16 @@ class Lanes:
         vars(self).update(state)
         self._link()
 
+    def _seed_np_random(self, seed: int) -> None:
+        """As Gymnasium's `reset` does, but on demand: a generator costs ten resets to build."""
+        self._np_random_seed = seed
+        vars(self).pop("_np_random", None)
+
+    @functools.cached_property
+    def _np_random(self) -> Any:
+        seed = self._np_random_seed
+        return None if seed is None else seeding.np_random(seed)[0]
+
     def lane(self, index: int) -> Record:
         """A live view of one lane's record, hidden fields included."""
         return self.records.view(np.recarray)[index]
@@ -75,7 +88,7 @@ class Lanes:
         before = self.records.copy()
         try:
             self._kernels.reset(self.records, self._rules, seeds)
-            for lane in np.flatnonzero(seeds != SKIP):
+            for lane in np.flatnonzero(seeds != SKIP).tolist():
                 self.world.fix(self.lane(lane), **options)
                 self._kernels.observe(self.records, self._rules, lane)
         except BaseException:

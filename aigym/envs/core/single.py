@@ -17,7 +17,7 @@ from aigym.envs.core.lanes import (
     checked_seed,
 )
 from aigym.envs.core.world import TERMINATED, TRUNCATED, Observation, World, build_world
-from aigym.jit import Record
+from aigym.jit import Record, specialised
 
 
 def checked_action(action: Any, world: World) -> int:
@@ -44,9 +44,13 @@ class CompiledEnv(Lanes, gymnasium.Env):
 
     def _link(self) -> None:
         super()._link()
-        self._step = self._kernels.step_one
+        self._step: Any = self._first_step
         self._discrete = self._words[0, : len(self.world.discretes)]
         self._fields = [(key, view[0]) for key, view in self._boxes]
+
+    def _first_step(self, *arguments: Any) -> tuple[float, int]:
+        self._step = specialised(self._kernels.step_one, *arguments)
+        return self._step(*arguments)
 
     @property
     def state(self) -> Record:
@@ -61,7 +65,8 @@ class CompiledEnv(Lanes, gymnasium.Env):
         else:
             stream = CONTINUE if self._seeded else int(self.np_random.integers(SEED_MASK))
         self._reset_lanes(np.array([stream]), options)
-        super().reset(seed=seed)
+        if seed is not None:
+            self._seed_np_random(seed)
         self._seeded = True
         return self._observation(), {}
 

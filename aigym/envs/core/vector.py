@@ -69,13 +69,14 @@ class CompiledVectorEnv(Lanes, VectorEnv):
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         options = dict(options or {})
-        if seed is not None and np.ndim(seed) == 0:
+        if seed is not None and not np.iterable(seed):
             seed = checked_seed(seed)
         seeds = self._lane_seeds(seed)
         if "reset_mask" in options:
             seeds[~self._checked_mask(options.pop("reset_mask"))] = SKIP
         self._reset_lanes(seeds, options)
-        super().reset(seed=seed if isinstance(seed, int) else None)
+        if isinstance(seed, int):
+            self._seed_np_random(seed)
         self._seeded = True
         disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self._blocked = disabled and bool(self.records["status"].any())
@@ -110,7 +111,10 @@ class CompiledVectorEnv(Lanes, VectorEnv):
         if self._blocked:
             idle = np.flatnonzero(self.records["status"] != RUNNING)[0]
             raise ResetNeeded(f"No episode is running in lane {idle}. Call reset() before step().")
-        actions = np.asarray(actions)
+        try:
+            actions = np.asarray(actions)
+        except ValueError:
+            raise UsageError("Invalid actions: expected one whole number a lane.") from None
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
             raise UsageError(
                 f"Invalid actions: expected {self.num_envs} whole numbers, one a lane, "

@@ -1,0 +1,61 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import aigym
+from aigym.testing import check_agent
+
+
+class Sampler:
+    def __init__(self, briefing):
+        self.space = briefing.action_space
+
+    def reset(self, observation, rng):
+        pass
+
+    def act(self):
+        return self.space.sample()
+
+    def observe(self, action, observation, reward):
+        pass
+
+
+class Illegal(Sampler):
+    def act(self):
+        return 4
+
+
+class Remembers(Sampler):
+    calls = itertools.count()
+
+    def act(self):
+        return next(self.calls) % 3
+
+
+class Confused(Sampler):
+    def beliefs(self):
+        return {"place": np.array([np.nan])}
+
+
+class Short(Sampler):
+    def action_values(self):
+        return [0.0, 1.0]
+
+
+def test_an_agent_that_samples_the_action_space_passes():
+    assert check_agent(Sampler) is None
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        (Illegal, r"abcd at seed \d+, step 0.*Invalid action 4"),
+        (Remembers, "acted differently"),
+        (Confused, "'place'"),
+        (Short, "4 log preferences"),
+    ],
+)
+def test_a_breach_is_named(agent, cause):
+    with pytest.raises(aigym.AgentError, match=cause):
+        check_agent(agent)
