@@ -1,0 +1,1 @@
+"""The hazard grids and their team game."""

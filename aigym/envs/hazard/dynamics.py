@@ -1,0 +1,127 @@
+"""The hazard grid's reset, step and observation. The team game calls the same parts."""
+
+import math
+
+import numpy as np
+
+from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP
+from aigym.envs.core.stream import below, bits, uniform
+from aigym.envs.core.world import Dynamics
+from aigym.envs.hazard.generator import NO_WORLD, draw_world
+from aigym.envs.hazard.maps import CHARGER, FLOOR, HAZARD, WALL
+from aigym.errors import UsageError
+from aigym.jit import Record, jitable
+
+GOAL_REWARD, HIT_REWARD, STRANDED_REWARD = 1.0, -1.0, -3.0
+GATE_SLOPE, GATE_MIDPOINT = 25.0, 0.1
+NOWHERE = -1
+
+
+@jitable
+def move_chance(battery: int, capacity: int) -> float:
+    """The battery gate (Shaw, section 1.15)."""
+    return 1 / (1 + math.exp(-GATE_SLOPE * (battery / capacity - GATE_MIDPOINT)))
+
+
+@jitable
+def battery_after(battery: int, charging: bool, charge: int, capacity: int) -> int:
+    return min(battery - 1 + charge * charging, capacity)
+
+
+@jitable
+def draw_goal(stream: Record, rules: Record, tiles: np.ndarray, start: int, previous: int) -> int:
+    """Uniform over floor cells far enough from `previous` or, if none is, over the farthest.
+
+    The start is never a goal, or a hit could earn one.
+    """
+    size = rules.size
+    from_row, from_column = divmod(previous, size)
+    least, count = rules.goal_distance, 0
+    eligible = np.empty(size * size, np.int64)
+    while count == 0:
+        for row in range(size):
+            for column in range(size):
+                cell = eligible[count] = row * size + column
+                far = abs(row - from_row) + abs(column - from_column) >= least
+                count += far & (tiles[cell] == FLOOR) & (cell != start)
+        least -= 1
+    return eligible[below(stream, count)]
+
+
+@jitable
+def enter(state: Record, rules: Record, start: int) -> None:
+    """Puts a player at `start`, in the world that `state.tiles` holds."""
+    for row in range(rules.size):
+        for column in range(rules.size):
+            tile = state.tiles[row * rules.size + column]
+            state.walls[row, column] = tile == WALL
+            state.chargers[row, column] = tile == CHARGER
+    state.cell = state.start = start
+    state.battery = rules.battery
+    state.goals = state.hit = 0
+    state.hit_cell = NOWHERE
+    state.goal = draw_goal(state.problem, rules, state.tiles[:], start, start)
+
+
+@jitable
+def reset(state: Record, rules: Record) -> None:
+    state.problem.rng = bits(state)
+    start = rules.map_start
+    if start == NOWHERE:
+        start = draw_world(state.problem, rules, state.tiles[:])
+        if start == NO_WORLD:
+            raise UsageError("No world fits these settings.")
+    else:
+        for cell in range(len(state.tiles)):
+            state.tiles[cell] = rules.map_tiles[cell]
+    enter(state, rules, start)
+
+
+@jitable
+def destination(state: Record, rules: Record, action: int) -> int:
+    """Where the action leads, once the battery gate and the walls have had their say."""
+    row, column = divmod(state.cell, rules.size)
+    row, column = row + ROW_STEP[action], column + COLUMN_STEP[action]
+    moves = uniform(state) < move_chance(state.battery, rules.battery)
+    inside = 0 <= row < rules.size and 0 <= column < rules.size
+    if moves and inside and state.tiles[row * rules.size + column] != WALL:
+        return row * rules.size + column
+    return state.cell
+
+
+@jitable
+def arrive(state: Record, rules: Record, cell: int, may_charge: bool) -> tuple[float, bool]:
+    """The rest of a step: hazard, battery, goal, stranding."""
+    tile = state.tiles[cell]
+    state.hit = tile == HAZARD
+    state.hit_cell = cell if state.hit else NOWHERE
+    state.cell = state.start if state.hit else cell
+    reward = HIT_REWARD if state.hit else 0.0
+    charging = may_charge and tile == CHARGER
+    state.battery = battery_after(state.battery, charging, rules.charge, rules.battery)
+    if state.cell == state.goal:
+        reward += GOAL_REWARD
+        state.goals += 1
+        state.goal = draw_goal(state.problem, rules, state.tiles[:], state.start, state.goal)
+    if state.battery == 0:
+        reward += STRANDED_REWARD
+    return reward, state.battery == 0
+
+
+@jitable
+def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
+    return arrive(state, rules, destination(state, rules, action), True)
+
+
+@jitable
+def observe(state: Record, rules: Record) -> None:
+    top, left = divmod(state.cell, rules.size)
+    for down in range(len(state.cues)):
+        for right in range(len(state.cues)):
+            row, column = top + down - rules.radius, left + right - rules.radius
+            inside = 0 <= row < rules.size and 0 <= column < rules.size
+            tile = state.tiles[row * rules.size + column] if inside else WALL
+            state.cues[down, right] = uniform(state) < rules.cue_chances[tile]
+
+
+DYNAMICS = Dynamics(reset, step, observe)

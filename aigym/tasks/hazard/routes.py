@@ -1,0 +1,80 @@
+"""Cheapest routes over a grid whose cells have costs."""
+
+import math
+
+import numpy as np
+
+from aigym.envs.core.grid import STAY, UNREACHABLE
+from aigym.jit import compiled
+
+_BUCKETS = 256
+_DEAREST = _BUCKETS - 2.0
+
+
+@compiled
+def hazard_costs(chances: np.ndarray, aversion: float) -> np.ndarray:
+    """(cells,) 1 - aversion ln(1 - p): a step, and the surprise of surviving it."""
+    costs = np.empty(len(chances))
+    for cell in range(len(chances)):
+        certain = chances[cell] >= 1 and aversion > 0
+        surprise = -math.log(max(1 - chances[cell], 1e-300))
+        costs[cell] = np.inf if certain else 1 + aversion * surprise
+    return costs
+
+
+@compiled
+def routes_to(
+    successors: np.ndarray, costs: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the cost of the cheapest route to any target, and its length in steps.
+
+    A route pays for each cell that it enters: at least 1, at most 254, or inf where blocked. With
+    no cost below 1, Dijkstra's queue can be buckets of width 1, which makes the search linear.
+    """
+    cells = len(costs)
+    totals, steps = np.empty(cells), np.empty(cells, np.int64)
+    for cell in range(cells):
+        totals[cell], steps[cell] = np.inf, UNREACHABLE
+    # Each bucket is a linked list of entries. A cell is filed by its total plus its own cost.
+    heads = np.empty(_BUCKETS, np.int64)
+    for bucket in range(_BUCKETS):
+        heads[bucket] = -1
+    filed, links = np.empty(5 * cells, np.int64), np.empty(5 * cells, np.int64)
+    done = np.zeros(cells, np.uint8)
+    entries = 0
+    for target in targets:
+        totals[target], steps[target] = 0.0, 0
+        if costs[target] < np.inf:
+            bucket = int(min(costs[target], _DEAREST))
+            filed[entries], links[entries], heads[bucket] = target, heads[bucket], entries
+            entries += 1
+    current = taken = 0
+    while taken < entries:
+        while heads[current] < 0:
+            current = (current + 1) % _BUCKETS
+        cell, heads[current] = filed[heads[current]], links[heads[current]]
+        taken += 1
+        if done[cell]:
+            continue
+        done[cell] = 1
+        total = totals[cell] + min(costs[cell], _DEAREST)
+        for move in range(STAY):
+            other = successors[cell, move]
+            if total < totals[other]:
+                totals[other], steps[other] = total, steps[cell] + 1
+                if costs[other] < np.inf:
+                    bucket = int(total + min(costs[other], _DEAREST)) % _BUCKETS
+                    filed[entries], links[entries], heads[bucket] = other, heads[bucket], entries
+                    entries += 1
+    return totals, steps
+
+
+@compiled
+def first_move(successors: np.ndarray, costs: np.ndarray, totals: np.ndarray, cell: int) -> int:
+    """The action that starts the cheapest route, given `totals` from `routes_to`."""
+    best, least = STAY, np.inf
+    for move in range(STAY):
+        ahead = successors[cell, move]
+        if totals[cell] > 0 and ahead != cell and costs[ahead] + totals[ahead] < least:
+            best, least = move, costs[ahead] + totals[ahead]
+    return best
