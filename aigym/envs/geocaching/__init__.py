@@ -1,0 +1,1 @@
+"""Geocaching: travel to a hint, then search around it."""

@@ -1,0 +1,1 @@
+"""Room foraging: learn where each colour of room pays."""

@@ -1,0 +1,74 @@
+"""Room foraging: short visits to rooms whose colour tells which cell pays."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from aigym.envs.core.grid import MOVES
+from aigym.envs.core.world import World
+from aigym.envs.rooms.dynamics import DYNAMICS
+from aigym.envs.rooms.settings import (
+    CELLS,
+    KIND_OF_ROOM,
+    KINDS,
+    MOVES_PER_VISIT,
+    ROOMS,
+    START,
+    SUCCESSORS,
+    THESIS_REWARD_CELLS,
+    RoomsSettings,
+)
+from aigym.errors import UsageError
+from aigym.jit import Record
+from aigym.settings import checked
+
+
+class Rooms(World):
+    """Hidden fields: `room`, and `reward_cells[kind]`."""
+
+    Settings = RoomsSettings
+    dynamics = DYNAMICS
+    viewer = "aigym.envs.rooms.view"
+    options = ("reward_cells", "room")
+    action_names = MOVES
+    settings: RoomsSettings
+
+    def __init__(self, settings: RoomsSettings) -> None:
+        super().__init__(
+            settings,
+            horizon=settings.visits * MOVES_PER_VISIT,
+            observed={
+                "cell": spaces.Discrete(CELLS),
+                "colour": spaces.Discrete(settings.colours),
+                "moves_left": spaces.Discrete(MOVES_PER_VISIT + 1),
+                "landed": spaces.Discrete(CELLS),
+                "progress": spaces.Box(0, 1, (1,), np.float32),
+            },
+            hidden=[("room", np.uint8), ("reward_cells", np.uint8, (KINDS,))],
+            rules={
+                "successors": SUCCESSORS.astype(np.uint8),
+                "kinds": np.array(KIND_OF_ROOM, np.uint8),
+                "colours": np.array(settings.colour_of_room, np.uint8),
+                "thesis_cells": np.array(THESIS_REWARD_CELLS, np.uint8),
+                "drawn": settings.reward_cells == "drawn",
+            },
+        )
+
+    def reward_cell(self, state: Record) -> int:
+        """The cell that pays in the current room."""
+        return int(state["reward_cells"][KIND_OF_ROOM[state["room"]]])
+
+    def fix(self, state: Record, reward_cells: Any = None, room: Any = None, **_: Any) -> None:
+        """`reward_cells` is a cell for each kind of room. `room` is the first to be visited."""
+        if room is not None:
+            state.room = checked("room", room, int, (0, ROOMS - 1))
+        if reward_cells is None:
+            return
+        given = np.array(reward_cells, object)
+        if given.shape != (KINDS,):
+            raise UsageError(f"reward_cells must be {KINDS} cells, not shape {given.shape}.")
+        cells = [checked("A reward cell", cell, int, (0, CELLS - 1)) for cell in given]
+        if START in cells:
+            raise UsageError(f"A reward cell cannot be the start, cell {START}.")
+        state.reward_cells[:] = cells

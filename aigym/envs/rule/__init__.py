@@ -1,0 +1,1 @@
+"""Rule learning: work out how the centre image points to the answer."""

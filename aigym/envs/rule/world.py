@@ -1,0 +1,63 @@
+"""Rule learning: the centre image says which of three masked slots holds the answer."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from aigym.envs.core.world import World
+from aigym.envs.rule.dynamics import DYNAMICS
+from aigym.envs.rule.settings import CENTRE, IMAGES, MAX_BLOCKS, SLOTS, RuleSettings, parse_rule
+from aigym.jit import Record
+
+
+class RuleLearning(World):
+    """Hidden fields: `block`, `trial`, `images[slot]`, and `rule[block, centre image]`, a slot."""
+
+    Settings = RuleSettings
+    dynamics = DYNAMICS
+    viewer = "aigym.envs.rule.view"
+    options = ("rule",)
+    action_names = (*(f"reveal {slot}" for slot in SLOTS), *(f"answer {name}" for name in IMAGES))
+    settings: RuleSettings
+
+    def __init__(self, settings: RuleSettings) -> None:
+        rule = np.zeros((MAX_BLOCKS, len(IMAGES)), np.uint8)
+        if settings.rule is not None:
+            rule[: settings.blocks] = parse_rule(settings.rule, settings.blocks)
+        super().__init__(
+            settings,
+            horizon=settings.blocks * settings.trials * (settings.reveals + 1),
+            observed={
+                "what": spaces.Discrete(len(IMAGES) + 1),
+                "where": spaces.Discrete(len(SLOTS) + 1),
+                "feedback": spaces.Discrete(3),
+                "reveals_left": spaces.Discrete(settings.reveals + 1),
+                "progress": spaces.Box(0, 1, (1,), np.float32),
+            },
+            hidden=[
+                ("trial", np.int32),
+                ("urn", np.int32, (len(IMAGES),)),
+                ("block", np.uint8),
+                ("images", np.uint8, (len(SLOTS),)),
+                ("rule", np.uint8, rule.shape),
+            ],
+            rules={
+                "rule": rule,
+                "drawn": settings.rule is None,
+                "independent": settings.process == "spm",
+                "trials": settings.trials,
+                "blocks": settings.blocks,
+                "reveals": settings.reveals,
+                "coupling": settings.coupling,
+            },
+        )
+
+    def target_slot(self, state: Record) -> int:
+        """The slot that holds this trial's answer."""
+        return int(state["rule"][state["block"], state["images"][CENTRE]])
+
+    def fix(self, state: Record, rule: Any = None, **_: Any) -> None:
+        """`rule` is written as the setting is: 'LCR', or a word for each block."""
+        if rule is not None:
+            state.rule[: self.settings.blocks] = parse_rule(rule, self.settings.blocks)
