@@ -1,10 +1,13 @@
 """The two ways in which this project compiles a function."""
 
+import contextlib
 import functools
+import hashlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
 
 from aigym.sources import fingerprint
@@ -15,6 +18,25 @@ Record = Any
 """One record of a NumPy structured array, with its fields as attributes."""
 
 _fingerprint = functools.cache(fingerprint)
+
+
+class _SafeCache(FunctionCache):
+    """numba's cache, with files of its own for each signature.
+
+    numba numbers a function's signatures through one shared index. Two processes on a cold cache
+    can take the same number, after which one signature runs the other's machine code.
+    """
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        key = super()._index_key(sig, codegen)
+        name = f"{self._impl.filename_base}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+        return key
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk should cost time, not the run
+            super().save_overload(sig, data)
 
 
 def jitable(function: Function) -> Function:
@@ -29,10 +51,10 @@ def compiled(function: Function, *also_from: str, **options: Any) -> Function:
     so the name takes a fingerprint of the module's imports, and of the modules in `also_from`.
     """
     function.__qualname__ += "_" + _fingerprint(function.__module__, *also_from)
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no folder can hold a cache
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    with contextlib.suppress(RuntimeError):  # no folder can hold a cache
+        dispatcher._cache = _SafeCache(function)
+    return cast(Function, dispatcher)
 
 
 def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
