@@ -1,7 +1,7 @@
 PYTHON ?= python3
 ARGS ?=
 
-.PHONY: bench test speed
+.PHONY: bench test speed stress
 
 bench: .venv/installed
 	.venv/bin/aigym bench $(ARGS)
@@ -16,6 +16,9 @@ test: .venv-dev/installed
 speed: .venv-dev/installed
 	.venv-dev/bin/pip install -q -e ".[peers]"
 	.venv-dev/bin/python -m benchmarks $(ARGS)
+
+stress: .venv-dev/installed
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) .venv-dev/bin/pytest tests/stress/*.py $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -22,6 +22,11 @@ class Comparison:
     target_ratio: float | None = None
     target_seconds: float | None = None
 
+    def per(self, count: int) -> "Comparison":
+        """For one of the `count` like things that each timed call did."""
+        peer_seconds = self.peer_seconds and self.peer_seconds / count
+        return dataclasses.replace(self, seconds=self.seconds / count, peer_seconds=peer_seconds)
+
     @property
     def ratio(self) -> float | None:
         return self.peer_seconds and self.peer_seconds / self.seconds

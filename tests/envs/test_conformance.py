@@ -1,6 +1,7 @@
 """Sweeps every registered id for the faults that users of other suites report."""
 
 import copy
+import dataclasses
 import itertools
 import pickle
 
@@ -50,7 +51,7 @@ def test_gymnasium_accepts_it(env_id):
 
 def test_observations_are_flat_and_describe_the_last_step(env_id):
     env = gym.make(env_id)
-    assert "type" not in env.observation_space.keys()
+    assert "type" not in env.observation_space.spaces
     for space in env.observation_space.values():
         if isinstance(space, gym.spaces.Box):
             assert space.shape
@@ -212,3 +213,13 @@ def test_rendering_needs_no_display_and_shows_change(env_id):
         rollout(env, random_actions(env, 9))
         assert np.shape(env.render()) == np.shape(frame)
         assert not np.array_equal(env.render(), frame)
+
+
+def test_every_number_has_a_limit_past_which_it_is_refused(env_id):
+    settings = gym.make(env_id).unwrapped.world.settings
+    for field in dataclasses.fields(settings):
+        if field.type in (int, float, int | None, float | None):
+            low, high = field.metadata["limits"]
+            for value in (low - 1, 2 * high + 1, float("nan")):
+                with pytest.raises(UsageError, match=field.name):
+                    gym.make(env_id, **{field.name: value})
