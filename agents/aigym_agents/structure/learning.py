@@ -1,0 +1,45 @@
+"""What sets `aif`, `aif-pl`, `aif-bmr` and `aif-bma` apart, in every task."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from aigym.settings import Settings, setting
+from aigym_agents.engine import Engine, Model, Reduction
+from aigym_agents.engine.tables import NOVELTIES
+
+
+@dataclasses.dataclass(frozen=True)
+class LearningSettings(Settings):
+    learning_rate: float = setting(1.0, "η. At 0 the agent only infers", limits=(0, 10**9))
+    novelty: str = setting("spm", "The formula for information about counts", choices=NOVELTIES)
+    action_precision: float = setting(512.0, "α", limits=(0, 10**9))
+
+    def engine(self, model: Model, **planning: Any) -> Engine:
+        shared = {f.name: getattr(self, f.name) for f in dataclasses.fields(LearningSettings)}
+        # A pruned model that meets the impossible should still know where it is.
+        return Engine(model, **shared, **planning, recover=False)
+
+
+@dataclasses.dataclass(frozen=True)
+class StructureSettings(LearningSettings):
+    structure: str = setting(
+        "none",
+        "What to do with the hypotheses after a trial",
+        choices=("none", "reduce", "average"),
+    )
+    threshold: float = setting(3.0, "Evidence over the full model", limits=(-math.inf, math.inf))
+    margin: float = setting(1.0, "Evidence over the runner-up", limits=(0, math.inf))
+
+    def revise(self, reduction: Reduction) -> None:
+        if self.structure == "reduce":
+            reduction.select(self.threshold, self.margin)
+        elif self.structure == "average":
+            reduction.average()
+
+
+def transitions(successors: np.ndarray) -> np.ndarray:
+    """(states, actions) -> B, as (next, previous, action)."""
+    return np.eye(len(successors))[:, successors]

@@ -1,0 +1,144 @@
+"""The agents for room foraging (thesis, chapter 4)."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from aigym.envs.core.world import Observation
+from aigym.envs.rooms.settings import (
+    CELLS,
+    MOVES_PER_VISIT,
+    ROOMS,
+    SIDE,
+    START,
+    SUCCESSORS,
+    THESIS_REWARD_CELLS,
+)
+from aigym.settings import setting
+from aigym.tasks.briefing import Briefing
+from aigym_agents.engine import Dirichlet, Model, Reduction
+from aigym_agents.structure.learning import StructureSettings, transitions
+
+CELL, ROOM = range(2)
+"""The factors."""
+REWARD, COLOUR = 1, 2
+"""The modalities, after the cell."""
+PRIOR_COUNT = 0.1
+
+
+@dataclasses.dataclass(frozen=True)
+class RoomsAgentSettings(StructureSettings):
+    margin: float = setting(3.0, "Evidence over the runner-up", limits=(0, np.inf))
+    reward: float = setting(3.0, "The utility of a reward", limits=(-100, 100))
+    thesis: bool = setting(
+        False, "Use the thesis' model, which knows each room's reward but not its colour"
+    )
+
+
+def rooms_model(reward: Any, colour: Any, utility: float) -> Model:
+    """`reward` and `colour` are (outcome, cell, room), or `colour` is None if it names the room."""
+    rooms = np.shape(reward.counts)[-1]
+    return Model(
+        A=[np.eye(CELLS), reward, np.eye(rooms) if colour is None else colour],
+        B=[transitions(SUCCESSORS), np.eye(rooms)],
+        C=[None, [0, utility], None],
+        D=[np.eye(CELLS)[START], None],
+        A_dependencies=[[CELL], [CELL, ROOM], [ROOM] if colour is None else [CELL, ROOM]],
+    )
+
+
+def paying(cells: Any) -> np.ndarray:
+    """(outcome, cell, each of `cells`): the likelihood of a reward if only that cell pays."""
+    pays = np.eye(CELLS)[:, list(cells)]
+    return np.array([1 - pays, pays])
+
+
+def one_cell_pays(colour: int, colours: int) -> np.ndarray:
+    """A hypothesis for each cell but the start, about the room of one colour."""
+    hypotheses = np.zeros((CELLS - 1, 2, CELLS, colours))
+    hypotheses[..., colour] = paying(np.delete(range(CELLS), START)).transpose(2, 0, 1)
+    return hypotheses
+
+
+def room_identities() -> np.ndarray:
+    """(12, colour, cell, room): the thesis' hypotheses about which rooms are the same."""
+    colour, uniform = dict(enumerate(np.eye(ROOMS), 1)), np.full(ROOMS, 1 / ROOMS)
+    first, second = (colour[2] + colour[15]) / 2, (colour[3] + colour[16]) / 2
+    departures = [  # rooms count from 1 here, as in the thesis
+        {},
+        {15: colour[2], 16: colour[3]},
+        {2: colour[15], 3: colour[16]},
+        {15: colour[2], 3: colour[16]},
+        {2: colour[15], 16: colour[3]},
+        {2: uniform, 16: colour[3]},
+        {2: first, 15: first, 3: second, 16: second},
+        {3: uniform, 16: colour[3]},
+        {2: uniform, 3: uniform, 16: colour[3]},
+        {16: uniform},
+        {15: uniform, 16: uniform},
+        {2: uniform, 3: uniform},
+    ]
+    maps = np.array([np.column_stack(list((colour | some).values())) for some in departures])
+    return maps[:, :, None].repeat(CELLS, axis=2)
+
+
+class RoomsAgent:
+    """Plans to the end of the visit, and tests its hypotheses about the room as it leaves."""
+
+    informed = True
+
+    def __init__(self, briefing: Briefing, **settings: Any) -> None:
+        self.settings = chosen = RoomsAgentSettings.of(settings)
+        colours = briefing.model.settings.colours
+        if chosen.thesis:
+            reward = Dirichlet(PRIOR_COUNT * paying(THESIS_REWARD_CELLS))
+            colour = Dirichlet(np.full((ROOMS, CELLS, ROOMS), PRIOR_COUNT))
+        else:
+            reward, colour = Dirichlet(np.full((2, CELLS, colours), PRIOR_COUNT)), None
+        model = rooms_model(reward, colour, chosen.reward)
+        self.engine = engine = chosen.engine(model, depth=MOVES_PER_VISIT, horizon=MOVES_PER_VISIT)
+        self.reductions = (
+            [Reduction(engine, A={COLOUR: room_identities()})] * colours
+            if chosen.thesis
+            else [Reduction(engine, A={REWARD: one_cell_pays(c, colours)}) for c in range(colours)]
+        )
+        """The hypotheses that a visit to each colour bears on."""
+        if chosen.structure == "average":
+            for reduction in self.reductions:
+                reduction.average()
+
+    def reset(self, observation: Observation, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self._enter(observation)
+
+    def _enter(self, observation: Observation) -> None:
+        self.colour = int(observation["colour"])
+        self.engine.start((START, 0, self.colour))
+
+    def action_values(self) -> np.ndarray:
+        return self.engine.action_values()
+
+    def act(self) -> int:
+        return self.engine.act(self.rng)
+
+    def observe(self, action: int, observation: Observation, reward: float) -> None:
+        engine = self.engine
+        engine.observe(action, (int(observation["landed"]), int(reward > 0), self.colour))
+        leaving = engine.time == MOVES_PER_VISIT
+        if leaving or not self.settings.thesis:  # a hidden room is best judged in hindsight
+            engine.learn()
+        if leaving:
+            self.settings.revise(self.reductions[self.colour])
+            self._enter(observation)
+
+    def beliefs(self) -> dict[str, np.ndarray]:
+        pays, room = self.engine.probabilities("A", REWARD)[1], self.engine.posterior(ROOM)
+        return {"reward in this room": (pays @ room).reshape(SIDE, SIDE), "room × reward": pays.T}
+
+
+AIF = functools.partial(RoomsAgent, learning_rate=0)
+AIF_PL = functools.partial(RoomsAgent)
+AIF_BMR = functools.partial(RoomsAgent, structure="reduce")
+AIF_BMA = functools.partial(RoomsAgent, structure="average")
