@@ -10,6 +10,7 @@ from gymnasium import spaces
 
 from aigym.errors import AgentError, UsageError
 from aigym.harness.agents import Entrant, resolve
+from aigym.harness.team import play_team
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.seeds import training_seed
 from aigym.tasks.task import Episode, Factory, Task, get_task
@@ -81,6 +82,8 @@ class Job:
     def play(
         self, seed: int, options: dict[str, Any] | None = None, watch: Watcher | None = None
     ) -> Episode:
+        if self.task.solo_env_id:
+            return play_team(self, seed, options, watch)
         env = self.env.unwrapped
         observation, _ = env.reset(seed=seed, options=options)
         record = env.records.view(np.uint8).data

@@ -17,7 +17,10 @@ Factory = Callable[[Any], Any]
 
 @dataclasses.dataclass(frozen=True)
 class Episode:
-    """All that happened in an episode of T steps, hidden state included."""
+    """All that happened in an episode of T steps, hidden state included.
+
+    In a team game, `states` and `actions` have a second axis, of players.
+    """
 
     world: Any
     states: np.ndarray
@@ -45,6 +48,8 @@ class Task:
     """NaN where an episode leaves a metric undefined."""
     proven_optimum: Callable[[Any], float | None] = lambda world: None
     """From the `World`, a mean return that no agent can beat without the hidden problem."""
+    solo_env_id: str = ""
+    """Only for a team game: the one-player environment, on which agents are briefed and train."""
     name: str = ""
     env_id: str = ""
     settings: Mapping[str, Any] = dataclasses.field(default_factory=dict)
@@ -55,13 +60,25 @@ class Task:
         return dataclasses.replace(self, settings={**self.settings, **settings})
 
     def make(self, **settings: Any) -> Any:
-        return gymnasium.make(self.env_id, **{**self.settings, **settings})
+        """A Gymnasium environment or, for a team game, a PettingZoo `ParallelEnv`."""
+        settings = {**self.settings, **settings}
+        if self.solo_env_id:
+            return load("pettingzoo:make")("parallel", self.env_id, **settings)
+        return gymnasium.make(self.env_id, **settings)
 
     def make_vector(self, num_envs: int, **settings: Any) -> Any:
         return gymnasium.make_vec(self.env_id, num_envs, **{**self.settings, **settings})
 
     def world(self) -> World:
         return self.make().unwrapped.world
+
+    def solo(self) -> "Task":
+        """A team game's task for one player, under the same name. Any other task is its own."""
+        if not self.solo_env_id:
+            return self
+        known = {field.name for field in dataclasses.fields(self.world().Settings)}
+        settings = {name: value for name, value in self.settings.items() if name in known}
+        return dataclasses.replace(self, env_id=self.solo_env_id, solo_env_id="", settings=settings)
 
 
 def get_task(task: str | Task) -> Task:

@@ -16,11 +16,11 @@ class Training:
     """Makes one run's training environments. It guards against accidents; it is no sandbox."""
 
     def __init__(self, task: Task, run: int) -> None:
-        self.task = task
+        self.task = task.solo()
         self.run = run
         self.steps = 0
         self.open = True
-        self._lengths = task.world().Settings.lengths()
+        self._lengths = self.task.world().Settings.lengths()
         # Far from typed seeds, so that unseeded environments differ from seeded ones.
         self._default_seeds = itertools.count(2**64)
 

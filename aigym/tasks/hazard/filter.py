@@ -40,6 +40,7 @@ class HazardFilter:
         self.level = level
         self.retention = retention
         self.successors = successor_table(observation["walls"] == 0, len(MOVES_AND_STAY))
+        self.walls = observation["walls"] == 1
         self.chargers = np.flatnonzero(observation["chargers"])
         self.prior = level.density * (1.0 - observation["walls"] - observation["chargers"]).ravel()
         self.chances = self.prior.copy()
@@ -67,3 +68,7 @@ class HazardFilter:
         for cell in hits:
             chances[cell] = 1.0
         return hits
+
+    def as_grid(self, values: np.ndarray) -> np.ndarray:
+        """(cells,) -> a (size, size) copy with its walls masked, for `beliefs()`."""
+        return np.ma.array(values.reshape(self.walls.shape), mask=self.walls, copy=True)

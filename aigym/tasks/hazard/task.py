@@ -11,10 +11,11 @@ from aigym.tasks.task import Episode, Task
 
 def hazard_metrics(episode: Episode) -> dict[str, float]:
     """In a team, means per player."""
-    last = episode.states[-1]
+    states, last = episode.states, episode.states[-1]
+    hits = states["hit"][1:] * (states["battery"][:-1] > 0)  # a stranded player's record lingers
     return {
         "goals": float(np.mean(last["goals"])),
-        "hits": float(np.mean(episode.states["hit"].sum(axis=0))),
+        "hits": float(np.mean(hits.sum(axis=0))),
         "stranded": float(np.mean(last["battery"] == 0)),
     }
 
@@ -29,4 +30,5 @@ HAZARD = Task(
 TEAM = dataclasses.replace(
     HAZARD,
     summary="Three players on one hazard grid, who share their cues and compete for chargers",
+    solo_env_id="aigym/HazardGrid-v0",
 )

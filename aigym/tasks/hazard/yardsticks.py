@@ -111,4 +111,4 @@ class HazardReference:
         self.observation = observation
 
     def beliefs(self) -> dict[str, np.ndarray]:
-        return {"hazard": self.filter.chances.reshape(self.level.size, -1).copy()}
+        return {"hazard": self.filter.as_grid(self.filter.chances)}
