@@ -1,0 +1,28 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="A task, as `aigym list` names it.")],
+    agent: Annotated[str, typer.Argument(help="An agent's name, or module:name.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The GIF to write.", show_default="in aigym-animations")
+    ] = None,
+    episode: Annotated[int, typer.Option(help="Which episode to show, from 0.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="Draws fresh episodes, as in bench.")] = None,
+    frames: Annotated[int, typer.Option(help="The most steps to show.")] = 200,
+    every: Annotated[int, typer.Option(help="Show one step in this many.")] = 1,
+) -> None:
+    """Animate an episode: the world beside the agent's beliefs."""
+    from aigym.harness.watch import watch
+
+    stem = f"{task}-{agent}-{episode}" + ("" if seed is None else f"-seed-{seed}")
+    path = out or Path("aigym-animations", re.sub(r"[^\w-]", "_", stem) + ".gif")
+    played = watch(agent, task, path, episode=episode, seed=seed, frames=frames, every=every)
+    steps, last = len(played.rewards), (frames - 1) * every
+    print(f"Return {played.rewards.sum():.4g} in {steps:,} steps. Animation: {path}")
+    if last + every <= steps:
+        print(f"It stops at step {last:,}. To see more, raise --frames or --every.")

@@ -1,0 +1,164 @@
+"""Draws any named arrays beside a picture of the world: bars for a few values, else a heat map."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from aigym.envs.core.canvas import INK, PAPER, WALL, WHITE, Colour
+from aigym.envs.core.canvas import _lettering as lettering
+
+MAX_PANELS = 12
+_MAX_BARS, _MAX_SIDE = 12, 128
+_WIDTH, _MARGIN, _LINE, _HEADER = 208, 12, 17, 30
+_BLUE: Colour = (38, 92, 168)
+_TRACK: Colour = (226, 224, 216)
+_FAINT: Colour = (108, 112, 124)
+_SHADES = 20
+RAMP = np.vstack([np.linspace(WHITE, _BLUE, _SHADES), WALL]).astype(np.uint8)
+"""The colours of a heat map. The last is for masked entries and NaN."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Moment:
+    world: Image.Image
+    beliefs: dict[str, np.ndarray]
+    earned: float = 0.0
+
+
+def snapshot(beliefs: Any) -> dict[str, np.ndarray]:
+    """Small copies of the first `MAX_PANELS` arrays, as vectors of bars or as matrices."""
+    if not isinstance(beliefs, Mapping):
+        raise TypeError(f"beliefs() must return a dict of arrays, not {type(beliefs).__name__}")
+    named = list(beliefs.items())[:MAX_PANELS]
+    return {
+        str(name): _drawable(np.ma.array(values, np.float32, copy=True)) for name, values in named
+    }
+
+
+def _drawable(belief: np.ma.MaskedArray) -> np.ndarray:
+    values = np.atleast_1d(belief.filled(np.nan))
+    if values.size == 0 or (values.ndim == 1 and len(values) <= _MAX_BARS):
+        return values.ravel()
+    if values.ndim == 1:  # wrapped like text, so that a flattened square grid is a grid again
+        columns = math.ceil(math.sqrt(len(values)))
+        values = np.pad(values, (0, -len(values) % columns), constant_values=np.nan)
+        values = values.reshape(-1, columns)
+    values = values.reshape(-1, values.shape[-1])
+    for axis, side in enumerate(values.shape):
+        values = np.fmax.reduceat(values, np.arange(0, side, math.ceil(side / _MAX_SIDE)), axis)
+    return values
+
+
+@dataclasses.dataclass
+class _Panel:
+    """One belief's place and scale, which hold for the whole animation."""
+
+    name: str
+    labels: Sequence[str]
+    low: float
+    high: float
+    height: int
+    left: int = 0
+    top: int = 0
+
+    @classmethod
+    def fitting(cls, name: str, history: list[np.ndarray], labels: Sequence[str]) -> "_Panel":
+        finite = [values[np.isfinite(values)] for values in history]
+        low = min(float(values.min(initial=0)) for values in finite)
+        high = max(float(values.max(initial=0)) for values in finite)
+        if high == low or (low == 0 and high <= 1 and history[0].ndim == 1):
+            high = low + 1
+        return cls(name, labels, low, high, _LINE + max(map(_height, history)))
+
+    def draw(self, image: Image.Image, values: np.ndarray) -> None:
+        shares = ((values - self.low) / (self.high - self.low)).clip(0, 1)
+        scale = f"{self.low:.2g} to {self.high:.2g}" if values.ndim == 2 else ""
+        room = _WIDTH - lettering(scale, 11).width - 4
+        _write(image, self.name, self.left, self.top - 2, room, 13)
+        _write(image, scale, self.left + room + 4, self.top, _WIDTH, 11, _FAINT)
+        if values.ndim == 2:
+            self._heat_map(image, shares)
+        else:
+            self._bars(image, values, np.nan_to_num(shares))
+
+    def _heat_map(self, image: Image.Image, shares: np.ndarray) -> None:
+        shades = np.where(np.isnan(shares), _SHADES, shares * (_SHADES - 1) + 0.5).astype(int)
+        width, height = _heat_map_size(shares)
+        cells = Image.fromarray(RAMP[shades]).resize((width, height), Image.Resampling.NEAREST)
+        left, top = self.left, self.top + _LINE
+        image.paste(cells, (left, top))
+        ImageDraw.Draw(image).rectangle(
+            (left - 1, top - 1, left + width, top + height), None, _FAINT
+        )
+
+    def _bars(self, image: Image.Image, values: np.ndarray, shares: np.ndarray) -> None:
+        indent = 76 if self.labels else 18 * (len(values) > 1)
+        left, length = self.left + indent, _WIDTH - indent - 38
+        for row, (value, share) in enumerate(zip(values.tolist(), shares.tolist(), strict=True)):
+            top = self.top + _LINE * (row + 1)
+            if indent:
+                label = self.labels[row] if row < len(self.labels) else str(row)
+                _write(image, label, self.left, top, indent - 2, 11)
+            image.paste(_TRACK, (left, top + 2, left + length, top + 13))
+            image.paste(_BLUE, (left, top + 2, left + round(share * length), top + 13))
+            shown = f"{value:.2f}" if abs(value) < 10 else f"{value:.3g}"
+            _write(image, shown, left + length + 4, top, 44, 11, _FAINT)
+
+
+def _heat_map_size(values: np.ndarray) -> tuple[int, int]:
+    """Square cells, unless they would be too thin to see."""
+    rows, columns = values.shape
+    side = min((_WIDTH - 28) // max(rows, columns), 30)
+    return columns * max(side, min(_WIDTH // columns, 8)), rows * max(side, min(_WIDTH // rows, 8))
+
+
+def _height(values: np.ndarray) -> int:
+    return _heat_map_size(values)[1] if values.ndim == 2 else _LINE * len(values)
+
+
+def _write(
+    image: Image.Image, text: str, left: int, top: int, room: int, size: int, colour: Colour = INK
+) -> None:
+    # The built-in font has no multiplication sign.
+    text = " ".join(text[:200].replace("×", "x").split())
+    while size > 9 and lettering(text, size).width > room:
+        size -= 1
+    stamp = lettering(text, size)
+    image.paste(colour, (left, top), stamp.crop((0, 0, min(room, stamp.width), stamp.height)))
+
+
+class Board:
+    """Lays out columns of panels to the right of the world, once for all `moments`."""
+
+    def __init__(
+        self, title: str, moments: Sequence[Moment], labels: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.title = title
+        width, height = moments[0].world.size
+        names = dict.fromkeys(name for moment in moments for name in moment.beliefs)
+        self.panels = []
+        left, top, bottom = width + _MARGIN, _HEADER, _HEADER + height
+        for name in list(names)[:MAX_PANELS]:
+            history = [moment.beliefs[name] for moment in moments if name in moment.beliefs]
+            panel = _Panel.fitting(name, history, labels.get(name, ()))
+            if top > _HEADER and top + panel.height > bottom:
+                left, top = left + _WIDTH + _MARGIN, _HEADER
+            panel.left, panel.top = left, top
+            top += panel.height + _MARGIN
+            bottom = max(bottom, top - _MARGIN + 2)
+            self.panels.append(panel)
+        self.size = (left + _WIDTH + _MARGIN if self.panels else width, bottom)
+
+    def draw(self, moment: Moment) -> Image.Image:
+        image = Image.new("RGB", self.size, PAPER)
+        image.paste(moment.world, (0, _HEADER))
+        _write(image, self.title, 8, 5, moment.world.width - 110, 15)
+        _write(image, f"return {round(moment.earned, 1):g}", moment.world.width - 96, 5, 96, 15)
+        for panel in self.panels:
+            if panel.name in moment.beliefs:
+                panel.draw(image, moment.beliefs[panel.name])
+        return image

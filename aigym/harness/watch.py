@@ -1,0 +1,89 @@
+"""An animation of one episode: the world beside the agent's beliefs."""
+
+import dataclasses
+import io
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from aigym.errors import UsageError
+from aigym.harness.job import Job
+from aigym.harness.panels import RAMP, Board, Moment, snapshot
+from aigym.settings import checked
+from aigym.tasks.seeds import MAX_EPISODES, evaluation_seeds
+from aigym.tasks.task import Episode, Factory, Task
+
+FRAMES = 200
+MAX_FRAMES = 2000
+_MILLISECONDS, _LAST_MILLISECONDS = 160, 1500
+_COLOURS, _PALETTE_FRAMES = 127, 6
+
+
+def watch(
+    agent: str | Factory,
+    task: str | Task,
+    path: str | Path,
+    *,
+    episode: int = 0,
+    seed: int | None = None,
+    frames: int = FRAMES,
+    every: int = 1,
+) -> Episode:
+    """Writes a GIF of the episode that `evaluate` with this `seed` counts as number `episode`.
+
+    It shows each `every`-th step, until it has `frames` of them. In a team game, the beliefs are
+    the first player's.
+    """
+    path = Path(path)
+    if path.suffix.lower() != ".gif" or path.is_dir():
+        raise UsageError(f"The animation needs a file name that ends in .gif, not {str(path)!r}.")
+    episode = checked("episode", episode, int, (0, MAX_EPISODES - 1))
+    episode_seed = evaluation_seeds(MAX_EPISODES, seed)[episode]
+    job = Job(agent, task)
+    played, moments = film(job, episode_seed, frames, every)
+    board = Board(f"{job.entrant.name} on {job.task.name}", moments, belief_labels(job))
+    gif = _encoded(board, moments)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(gif)
+    return played
+
+
+def film(job: Job, seed: int, frames: int = FRAMES, every: int = 1) -> tuple[Episode, list[Moment]]:
+    """Plays a whole episode, and keeps the moments to be shown."""
+    frames = checked("frames", frames, int, (1, MAX_FRAMES))
+    every = checked("every", every, int, (1, 10**9))
+    steps, kept = itertools.count(), {}
+
+    def keep(env: Any, agent: Any) -> None:
+        step = next(steps)
+        if step % every == 0 and len(kept) < frames:
+            env.render_mode = "rgb_array"
+            picture = Image.fromarray(env.render())
+            kept[step] = Moment(picture, snapshot(getattr(agent, "beliefs", dict)()))
+
+    episode = job.play(seed, watch=keep)
+    earned = np.concatenate([[0], np.cumsum(episode.rewards)])
+    return episode, [dataclasses.replace(kept[step], earned=earned[step]) for step in kept]
+
+
+def belief_labels(job: Job) -> dict[str, list[str]]:
+    labels = getattr(job.agent, "belief_labels", {})
+    return {str(name): [str(label) for label in each] for name, each in labels.items()}
+
+
+def _encoded(board: Board, moments: list[Moment]) -> bytes:
+    """One palette for all frames stops flicker, and lets each store only what changed."""
+    picks = np.linspace(0, len(moments) - 1, _PALETTE_FRAMES).astype(int)
+    sample = np.vstack([board.draw(moments[pick]) for pick in picks])
+    sample[0, : len(RAMP)] = RAMP
+    palette = Image.fromarray(sample).quantize(_COLOURS, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (
+        board.draw(moment).quantize(palette=palette, dither=Image.Dither.NONE) for moment in moments
+    )
+    durations = [_MILLISECONDS] * len(rest) + [_LAST_MILLISECONDS]
+    gif = io.BytesIO()
+    first.save(gif, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return gif.getvalue()
