@@ -2,11 +2,13 @@
 
 import dataclasses
 import functools
+import importlib
 import sys
 from pathlib import Path
 from typing import Any
 
 from aigym.errors import AgentError, UsageError, load, require_extra, unknown
+from aigym.harness.result import MAX_NAME
 from aigym.registry import AGENTS, YARDSTICKS
 from aigym.settings import checked
 from aigym.tasks.task import Factory, Task
@@ -20,6 +22,13 @@ class Entrant:
     name: str
     factory: Factory
     sees_hidden: bool = False
+
+    def __post_init__(self) -> None:
+        name = checked("An agent's name", self.name, str)
+        if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+            raise UsageError(
+                f"An agent's name must be 1 to {MAX_NAME} printable characters, not {name[:80]!r}."
+            )
 
     def attribute(self, name: str, default: Any) -> Any:
         """An optional attribute of the factory, or of the class that a `partial` wraps."""
@@ -43,6 +52,17 @@ def fits(agent: str, task: str) -> bool:
     return agent not in AGENTS or task in AGENTS[agent].factories
 
 
+def is_built_in(agent: str) -> bool:
+    return agent in AGENTS or agent in YARDSTICKS
+
+
+def package_of(agent: str) -> str:
+    """The one of our packages that holds a built-in agent. For any other, the harness's own."""
+    if agent not in AGENTS:
+        return "aigym"
+    return next(iter(AGENTS[agent].factories.values())).partition(".")[0]
+
+
 def resolve(agent: str | Factory | Entrant, task: Task) -> Entrant:
     if isinstance(agent, Entrant):
         return agent
@@ -59,6 +79,8 @@ def resolve(agent: str | Factory | Entrant, task: Task) -> Entrant:
         factories = {"random": RandomAgent, "reference": task.reference, "oracle": task.oracle}
         return Entrant(agent, factories[agent], sees_hidden=agent == "oracle")
     if agent not in AGENTS:
+        if agent.endswith(".py") or Path(f"{agent[:MAX_NAME]}.py").exists():
+            raise _misspelt_target(agent)
         raise unknown("agent", agent, [*YARDSTICKS, *AGENTS])
     entry = AGENTS[agent]
     if not fits(agent, task.name):
@@ -68,17 +90,22 @@ def resolve(agent: str | Factory | Entrant, task: Task) -> Entrant:
     return Entrant(agent, load(entry.factories[task.name]))
 
 
+def _misspelt_target(target: str) -> UsageError:
+    return UsageError(f"{target!r} must read module:name, such as my_module:MyAgent.")
+
+
 def _import_from_working_folder(target: str) -> Factory:
     if str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
     module = target.partition(":")[0]
     if not all(part.isidentifier() for part in module.split(".")) or module.endswith(".py"):
-        raise UsageError(f"{target!r} must read module:name, such as my_module:MyAgent.")
+        raise _misspelt_target(target)
+    importlib.invalidate_caches()  # the file may be newer than Python's listing of the folder
     try:
         factory = load(target)
     except UsageError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
             raise UsageError(f"No module {module!r} is installed or in {Path.cwd()}.") from None
         raise AgentError(f"Importing {module} raised {type(error).__name__}: {error}") from error

@@ -1,69 +1,86 @@
-"""Plays a job's episodes and keeps their summary, so that memory stays flat."""
+"""Plays a job's episodes and keeps a few numbers from each, so that memory stays flat."""
 
 import collections
-import dataclasses
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import pydantic
 
 from aigym.harness.job import Job
+from aigym.harness.plain import plain_settings
+from aigym.harness.result import MAX_CURVE_POINTS, defined_means
 
 CURVE_POINTS = 50
 
 
-@dataclasses.dataclass(frozen=True)
-class Run:
+class Run(pydantic.BaseModel, frozen=True):
     returns: list[float]
-    metrics: dict[str, float]
-    """Means over the episodes that define each."""
+    lengths: list[int]
+    episode_metrics: dict[str, list[float | None]]
+    """None where an episode leaves a metric undefined."""
     curve: list[float]
     """Mean reward in each equal share of an episode's steps, a step."""
-    steps: int
     seconds: float
     counted_steps: int
     declared_steps: int
+    learning_curve: list[tuple[int, float]]
     settings: dict[str, Any]
+
+    @property
+    def steps(self) -> int:
+        return sum(self.lengths)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return defined_means(self.episode_metrics)
 
 
 def play_run(job: Job, seeds: Sequence[int], on_episode: Callable[[], None] | None = None) -> Run:
+    learning_curve = _learning_curve(job)
     points = min(CURVE_POINTS, job.briefing.horizon)
     earned, spent = np.zeros(points), np.zeros(points)
-    totals: dict[str, float] = collections.defaultdict(float)
-    defined: dict[str, int] = collections.Counter()
-    returns, seconds_per_step = [], []
-    for seed in seeds:
+    metrics: dict[str, list[float | None]] = collections.defaultdict(lambda: [None] * len(seeds))
+    returns, lengths, seconds = [], [], []
+    for index, seed in enumerate(seeds):
         started = time.perf_counter()
         episode = job.play(seed)
+        seconds.append(time.perf_counter() - started)
         steps = len(episode.rewards)
-        seconds_per_step.append((time.perf_counter() - started) / steps)
+        lengths.append(steps)
         returns.append(float(episode.rewards.sum()))
         shares = np.arange(steps) * points // steps
         earned += np.bincount(shares, episode.rewards, points)
         spent += np.bincount(shares, minlength=points)
         for name, value in job.task.metrics(episode).items():
-            if not math.isnan(value):
-                totals[name] += value
-                defined[name] += 1
+            metrics[name][index] = float(value) if math.isfinite(value) else None
         if on_episode:
             on_episode()
     return Run(
         returns=returns,
-        metrics={name: total / defined[name] for name, total in totals.items()},
+        lengths=lengths,
+        episode_metrics=metrics,
         curve=(earned / np.maximum(spent, 1)).tolist(),
-        steps=int(spent.sum()),
         # The median leaves out the compilation in the first episode.
-        seconds=float(np.median(seconds_per_step) * spent.sum()),
+        seconds=float(np.median(np.divide(seconds, lengths)) * sum(lengths)),
         counted_steps=job.counted_steps,
         declared_steps=job.declared_steps,
-        settings=_settings_of(job.agent),
+        learning_curve=learning_curve,
+        settings=settings_of(job),
     )
 
 
-def _settings_of(agent: Any) -> dict[str, Any]:
-    settings: Any = getattr(agent, "settings", None)
-    if dataclasses.is_dataclass(settings) and not isinstance(settings, type):
-        return dataclasses.asdict(settings)
-    return dict(settings) if isinstance(settings, Mapping) else {}
+def settings_of(job: Job) -> dict[str, Any]:
+    return plain_settings(getattr(job.agent, "settings", None))
+
+
+def _learning_curve(job: Job) -> list[tuple[int, float]]:
+    pairs = getattr(job.agent, "learning_curve", None)
+    try:
+        curve = {int(steps): float(mean) for steps, mean in ([] if pairs is None else pairs)}
+    except (TypeError, ValueError, OverflowError) as error:
+        raise job.failure("as learning_curve is not (steps, mean return) pairs", error) from error
+    kept = sorted(point for point in curve.items() if point[0] >= 0 and math.isfinite(point[1]))
+    return kept[:: len(kept) // MAX_CURVE_POINTS + 1]

@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from aigym.cli.options import Agents, Jobs, Scheduler, Tasks
+from aigym.cli.output import progress_bar, resumable, warn
+
+
+def command(
+    tasks: Tasks = None,
+    agents: Agents = None,
+    episodes: Annotated[
+        int | None, typer.Option(help="Episodes a run.", show_default="the task's")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Play a fresh set of seeds, not the official ones.")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    out: Annotated[Path, typer.Option(help="Results and their site go here.")] = Path(
+        "aigym-results"
+    ),
+    rerun: Annotated[bool, typer.Option("--rerun", help="Reuse no saved run.")] = False,
+) -> None:
+    """Run agents, save their results, and rank them among the stored ones.
+
+    By default, every agent that needs no torch, on the core suite.
+    """
+    from rich.console import Console
+
+    from aigym.harness.storage import REPLACED
+    from aigym_leaderboard import tables
+    from aigym_leaderboard.bench import bench
+    from aigym_leaderboard.site import build_site
+
+    with resumable():
+        with progress_bar("Runs") as progress:
+            outcome = bench(
+                tasks or (),
+                agents or (),
+                out,
+                episodes=episodes,
+                seed=seed,
+                jobs=jobs,
+                scheduler=scheduler,
+                rerun=rerun,
+                progress=progress,
+            )
+        leaderboard, grid = outcome.leaderboard, outcome.grid
+        console = Console(markup=False, highlight=False, emoji=False)
+        overalls = (tables.overall_table(each, by_task=False) for each in leaderboard.overalls)
+        for table in [*map(tables.board_table, leaderboard.boards), *overalls]:
+            console.print(table.for_terminal(), "")
+        warn([*outcome.notes, *grid.failures])
+        if leaderboard.boards:
+            console.print(tables.KEY, style="dim")
+            print(
+                f"Results: {out}"
+                + f" ({grid.reused_runs} saved runs reused)" * bool(grid.reused_runs)
+            )
+            if grid.replaced:
+                print(f"Earlier results that differed ({len(grid.replaced)}): {out / REPLACED}")
+            print(f"Site: {build_site(leaderboard, out / 'site')}")
+    raise typer.Exit(1 if grid.failures else 0)

@@ -1,0 +1,132 @@
+"""Result files: versioned JSON, written whole or not at all, and checked when read."""
+
+import json
+import os
+import re
+import secrets
+from pathlib import Path
+from typing import NoReturn
+
+import pydantic
+
+from aigym.errors import UsageError
+from aigym.harness.plain import digest
+from aigym.harness.result import Result
+from aigym.tasks.seeds import OFFICIAL
+
+FORMAT = 1
+MAX_BYTES = 64 * 2**20
+REPLACED = "replaced"
+"""The subfolder that keeps every result that a newer one displaced."""
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """A kill or a full disk leaves the old file or the new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def slug(name: str) -> str:
+    """A safe file name, which no other name shares, even where the file system ignores case."""
+    safe = re.sub(r"[^a-z0-9_]+", "-", name.lower()).strip("-")[:60]
+    return safe if safe == name else f"{safe or 'x'}.{digest(name)[:8]}"
+
+
+def place(task: str, agent: str, seeds: range, episodes: int) -> Path:
+    """Where a result goes in a folder. `episodes` is the number that the task usually has."""
+    parts = [slug(agent)]
+    if len(seeds) != episodes:
+        parts.append(f"{len(seeds)}-episodes")
+    if seeds.start != OFFICIAL.start:
+        parts.append(f"from-{seeds.start}")
+    return Path(slug(task), ".".join([*parts, "json"]))
+
+
+def save(result: Result, path: str | Path, *, overwrite: bool = False) -> None:
+    """Writes a field a line. It refuses to replace a file that holds anything else."""
+    path = Path(path)
+    if holds(path, result):
+        return
+    if path.exists() and not overwrite:
+        raise UsageError(f"{path} exists, and holds something else.")
+    fields = {"format": FORMAT, "checksum": result.checksum, **result.model_dump(mode="json")}
+    lines = (
+        f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in fields.items()
+    )
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    if len(text) > MAX_BYTES:
+        raise UsageError(f"{path} would be over the limit of {MAX_BYTES >> 20} MB for a result.")
+    write_atomically(path, text)
+
+
+def holds(path: Path, result: Result) -> bool:
+    try:
+        return load(path) == result
+    except UsageError:
+        return False
+
+
+def load(path: str | Path) -> Result:
+    result, intact = read(Path(path))
+    if not intact:
+        _refuse(Path(path), "it was edited, as its checksum does not match")
+    return result
+
+
+def read(path: Path) -> tuple[Result, bool]:
+    """A well-formed result, and whether it matches its checksum."""
+    if not path.is_file():
+        _refuse(path, "there is no such file")
+    if path.stat().st_size > MAX_BYTES:
+        _refuse(path, f"it is over the limit of {MAX_BYTES >> 20} MB")
+    try:
+        fields = json.loads(path.read_bytes(), parse_constant=_no_constant)
+        if not isinstance(fields, dict) or "format" not in fields:
+            raise ValueError("it is not an aigym result")
+        if fields.pop("format") != FORMAT:
+            raise ValueError(f"it is not in format {FORMAT}, which this version of aigym reads")
+        checksum = fields.pop("checksum", None)
+        result = Result.model_validate(fields)
+        return result, result.checksum == checksum
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        field = "".join(f"{str(name)[:40]!r}: " for name in first["loc"][:1])
+        _refuse(path, field + first["msg"].removeprefix("Value error, "))
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        _refuse(path, f"it is cut short or is not JSON ({error})")
+    except (ValueError, OSError) as error:
+        _refuse(path, str(error))
+
+
+def load_all(source: str | Path) -> tuple[dict[Path, Result], list[str]]:
+    """The results in a file or under a folder, and a line for each file that was refused."""
+    source = Path(source)
+    if not source.exists():
+        raise UsageError(f"There is no file or folder {source}.")
+    results, refusals = {}, []
+    for path in sorted(source.rglob("*.json")) if source.is_dir() else [source]:
+        if any(part == REPLACED or part[0] == "." for part in path.relative_to(source).parts):
+            continue
+        try:
+            results[path] = load(path)
+        except UsageError as error:
+            refusals.append(str(error))
+    return results, refusals
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"it holds {name}")
+
+
+def _refuse(path: Path, reason: str) -> NoReturn:
+    raise UsageError(f"Refused {str(path)!r}: {reason}.") from None

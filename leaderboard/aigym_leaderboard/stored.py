@@ -1,0 +1,86 @@
+"""The results that ship with the package, and the table that a checkout keeps beside them."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from aigym.errors import UsageError
+from aigym.harness import storage
+from aigym.harness.result import Result
+from aigym_leaderboard import tables
+from aigym_leaderboard.crossover import crossover
+from aigym_leaderboard.ranking import board_key, rank
+
+PACKAGE = Path(__file__).parent
+RESULTS = PACKAGE / "results"
+ANIMATIONS = PACKAGE / "animations"
+
+_PREAMBLE = f"""# Leaderboard
+
+Generated from [the stored results](aigym_leaderboard/results) by `aigym leaderboard refresh`.
+[How entries are ranked, and how to add yours](../docs/leaderboard.md).
+
+{tables.KEY}"""
+
+
+def collect(sources: Iterable[Path]) -> tuple[list[Result], list[str]]:
+    """The results under each source, and a line for each file that was refused."""
+    kept: dict[object, tuple[Path, Result]] = {}
+    refusals = []
+    for source in sources:
+        results, refused = storage.load_all(source)
+        refusals += refused
+        for path, result in results.items():
+            first, twin = kept.setdefault((board_key(result), result.agent), (path, result))
+            if twin is not result and twin != result:
+                refusals.append(
+                    f"Refused {str(path)!r}: {str(first)!r} has the same agent, task and seeds."
+                )
+    return [result for _, result in kept.values()], refusals
+
+
+def stored_results(tasks: Iterable[str] | None = None) -> tuple[list[Result], list[str]]:
+    folders = [RESULTS] if tasks is None else [RESULTS / storage.slug(task) for task in tasks]
+    return collect(folder for folder in folders if folder.exists())
+
+
+def readme(results: Iterable[Result]) -> str:
+    leaderboard = rank(results)
+    parts = [_PREAMBLE]
+    for overall in leaderboard.overalls:
+        parts += _section(tables.overall_table(overall))
+    for board in leaderboard.boards:
+        parts += _section(tables.board_table(board))
+        if (found := crossover(board)) and found.targets:
+            table = tables.crossover_table(found).for_markdown()
+            parts += ["Training steps that RL needs to pass each agent:", table]
+    return "\n\n".join(parts) + "\n"
+
+
+def _section(table: tables.Table) -> list[str]:
+    subtitle = tables.escaped(table.subtitle[0].upper() + table.subtitle[1:])
+    return [f"## {tables.escaped(table.title)}", f"{subtitle}.", table.for_markdown()]
+
+
+class Checkout:
+    """A clone of the repository, whose stored results can be changed."""
+
+    def __init__(self, root: str | Path) -> None:
+        package = Path(root, "leaderboard", PACKAGE.name)
+        if not package.is_dir():
+            raise UsageError(
+                f"{Path(root).absolute()} is not a clone of aigym. Name one with --checkout."
+            )
+        self.results = package / RESULTS.name
+        self.animations = package / ANIMATIONS.name
+        self.readme = package.parent / "README.md"
+
+    def path_of(self, result: Result) -> Path:
+        place = storage.place(result.task, result.agent, result.seed_set, len(result.seeds))
+        return self.results / place
+
+    def write_readme(self) -> list[str]:
+        """Returns a line for each stored file that was refused."""
+        self.results.mkdir(exist_ok=True)
+        results, refusals = collect([self.results])
+        storage.write_atomically(self.readme, readme(results))
+        return refusals
