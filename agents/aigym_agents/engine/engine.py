@@ -25,6 +25,8 @@ from aigym_agents.engine.tables import MAX_BELIEFS, NOVELTIES, keys, refresh, ta
 Outcomes = Sequence[int | None]
 """One for each modality. None where nothing was observed."""
 
+_LISTS = (list, tuple)
+
 
 @dataclasses.dataclass(frozen=True)
 class EngineSettings(Settings):
@@ -58,17 +60,10 @@ class Engine:
         self.tables = tabulate(model, depth, self.settings.novelty)
         self.priors = self.tables.counts.copy()
         """The share of each count that no observation brought."""
-        states = math.prod(model.states)
         self._utilities = list(model.C)
-        self._planner = planning.Planner(
-            _side_by_side(self._utilities),
-            values=np.zeros(len(habits)),
-            path=np.zeros(depth, int),
-            totals=np.zeros(depth + 1),
-            known=np.zeros((depth, states)),
-            salience=self.settings.salience,
-        )
-        self._history = np.zeros((4, states))
+        utilities = _side_by_side(self._utilities)
+        self._planner = planning.Planner.of(utilities, actions, depth, self.settings.salience)
+        self._history = np.zeros((4, math.prod(model.states)))
         self._events = np.zeros((4, 1 + len(model.A)), int)
         self._learns = bool(model.learnt) and self.settings.learning_rate > 0
         self.start()
@@ -92,7 +87,7 @@ class Engine:
         return planning.choose(self.action_values(), self.settings.action_precision, rng.random())
 
     def learn(self) -> None:
-        """Counts the trial's steps since the last call, each in the light of those that followed."""
+        """Counts the trial's steps since the last call, each in the light of later ones."""
         if self._learns:
             rate = self.settings.learning_rate
             inference.learn(self.tables, self._history, self._events, self._last, rate)
@@ -111,6 +106,16 @@ class Engine:
         """G, with an axis for each action of a policy."""
         shape = (len(self.model.actions),) * self._evaluate()
         return -self._planner.values[: math.prod(shape)].reshape(shape)
+
+    def log_habits(self, depth: int) -> np.ndarray:
+        """ln E, summed over whatever follows the first `depth` actions."""
+        return self._habits[depth].copy()
+
+    def evidence_for_actions(self, outcomes: Outcomes) -> np.ndarray:
+        """(actions,): ln P(outcomes), were each to be taken now."""
+        before, actions = self._history[self._last], range(len(self.model.actions))
+        events = [np.array(self._event(action, outcomes)) for action in actions]
+        return np.array([inference.infer(self.tables, before, e, before.copy()) for e in events])
 
     def posterior(self, factor: int | None = None) -> np.ndarray:
         """The belief about one factor or, with an axis for each, about all."""
@@ -163,7 +168,8 @@ class Engine:
 
     def _event(self, action: int, outcomes: Outcomes) -> list[int]:
         sizes = self.model.outcomes
-        if not hasattr(outcomes, "__len__") or len(outcomes) != len(sizes):
+        listed = isinstance(outcomes, _LISTS) or np.ndim(outcomes) == 1
+        if not listed or len(outcomes) != len(sizes):
             raise UsageError(f"Give a list of {len(sizes)} outcomes, not {outcomes!r}.")
         event = [action]
         for outcome, size in zip(outcomes, sizes, strict=True):

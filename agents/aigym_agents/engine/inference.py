@@ -44,9 +44,11 @@ def advance(tables: Tables, row: int, action: int) -> int:
             if chance > 0:
                 own = tables.column_of[index, state]
                 column, base = tables.columns[own + shift], state - (own - first) * stride
-                start = column.start
+                start, after = column.start, beliefs[row + 1]
                 for level in range(column.low, column.high):
-                    beliefs[row + 1, base + level * stride] += chance * tables.means[start + level]
+                    # Unsigned indices need no test for wrapping round.
+                    moved = chance * tables.means[np.uint64(start + level)]
+                    after[np.uint64(base + level * stride)] += moved
                 low = min(low, base + column.low * stride)
                 high = max(high, base + (column.high - 1) * stride + 1)
         row += 1

@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aigym.envs.core.stream import mix
 from aigym.jit import compiled, jitable
 from aigym_agents.engine.inference import advance, load
 from aigym_agents.engine.tables import Tables, kernel
 from aigym_agents.maths import TIE, largest, logsumexp, sample, softmax
+
+_SLOTS = 251
+_MEETING = np.dtype([("fingerprint", np.uint64), ("policy", np.int64), ("total", float)])
+"""The first policy to reach a belief, or -1, and the value that it had gathered on the way."""
 
 
 class Planner(NamedTuple):
@@ -19,10 +24,25 @@ class Planner(NamedTuple):
     path: np.ndarray
     """(depth,): the policy in hand."""
     totals: np.ndarray
-    """(depth + 1,): the value of each of its prefixes."""
-    known: np.ndarray
-    """(depth, joint states): the value of being sure of a state, or NaN until it is needed."""
+    """(depth,): the value gathered before each of its actions."""
+    met: np.ndarray
+    """(depth, slots): a record of beliefs that policies have reached, by fingerprint."""
     salience: bool
+
+    @classmethod
+    def of(cls, utilities: np.ndarray, actions: int, depth: int, salience: bool) -> "Planner":
+        values, met = np.zeros(actions**depth), np.zeros((depth, _SLOTS), _MEETING)
+        return cls(utilities, values, np.zeros(depth, int), np.zeros(depth), met, salience)
+
+
+@jitable
+def _fingerprint(tables: Tables, row: int) -> np.uint64:
+    """A 64-bit hash of a working row's belief."""
+    bits, result = tables.beliefs[row].view(np.uint64), np.uint64(0)
+    for state in range(tables.spans[row, 0], tables.spans[row, 1]):
+        if bits[state]:
+            result += mix(bits[state] ^ mix(np.uint64(state)))
+    return result
 
 
 @jitable
@@ -63,51 +83,61 @@ def _expect(
 
 
 @jitable
-def _step_value(tables: Tables, planner: Planner, level: int, time: int) -> float:
-    """Takes the action at one level of the policy in hand, and values what follows."""
-    action, row = planner.path[level], level * len(tables.moving)
-    utilities = planner.utilities[min(time + level + 1, len(planner.utilities) - 1)]
-    learning = 0.0
+def _transition_novelty(tables: Tables, row: int, action: int) -> float:
+    value = 0.0
     for turn in range(len(tables.moving)):
-        index = tables.moving[turn]
+        index, shift = tables.moving[turn], tables.shifts[action, turn]
         if tables.arrays[index].novelty:
-            shift = tables.shifts[action, turn]
-            learning += _expect(tables, index, shift, row, utilities[:0], np.bool_(False))
-    row = advance(tables, row, action)
-    state = tables.spans[row, 0]
-    sure = tables.spans[row, 1] == state + 1
-    if sure and not math.isnan(planner.known[level, state]):
-        return learning + planner.known[level, state]
+            value += _expect(tables, index, shift, row, tables.sums[0, :0], np.bool_(False))
+    return value
+
+
+@jitable
+def _outcome_value(tables: Tables, row: int, utilities: np.ndarray, salience: bool) -> float:
     value, offset = 0.0, 0
     for modality in range(tables.modalities):
-        value += _expect(tables, modality, np.int64(0), row, utilities[offset:], planner.salience)
+        value += _expect(tables, modality, np.int64(0), row, utilities[offset:], salience)
         offset += tables.arrays[modality].rows
-    if sure:
-        planner.known[level, state] = value
-    return learning + value
+    return value
 
 
 @kernel
 def evaluate(tables: Tables, planner: Planner, belief: np.ndarray, depth: int, time: int) -> None:
-    """Equation 2 for every policy of `depth` actions. Policies share the work of their prefixes."""
+    """Equation 2 for every policy of `depth` actions, in one walk of their tree.
+
+    Prefixes that lead to the same belief have the same future, which is worked out once.
+    """
+    values, path, totals = planner.values, planner.path, planner.totals
+    actions = len(tables.shifts)
     load(tables, belief)
     for level in range(depth):
-        planner.path[level] = 0
-        for state in range(len(belief)):
-            planner.known[level, state] = math.nan
-    changed = policy = 0
-    while changed >= 0:
-        for level in range(changed, depth):
-            value = _step_value(tables, planner, level, time)
-            planner.totals[level + 1] = planner.totals[level] + value
-        planner.values[policy] = planner.totals[depth]
-        policy += 1
-        changed = depth - 1
-        while changed >= 0 and planner.path[changed] == len(tables.shifts) - 1:
-            planner.path[changed] = 0
-            changed -= 1
-        if changed >= 0:
-            planner.path[changed] += 1
+        for slot in range(_SLOTS):
+            planner.met[level, slot].policy = -1
+    level = policy = path[0] = 0
+    while level >= 0:
+        row = level * len(tables.moving)
+        total = totals[level] + _transition_novelty(tables, row, path[level])
+        row = advance(tables, row, path[level])
+        fingerprint = _fingerprint(tables, row)
+        met = planner.met[level, fingerprint % np.uint64(_SLOTS)]
+        if met.policy >= 0 and met.fingerprint == fingerprint:
+            for twin in range(met.policy, met.policy + actions ** (depth - 1 - level)):
+                values[policy] = values[twin] + (total - met.total)
+                policy += 1
+        else:
+            met.fingerprint, met.policy, met.total = fingerprint, policy, total
+            utilities = planner.utilities[min(time + level + 1, len(planner.utilities) - 1)]
+            total += _outcome_value(tables, row, utilities, planner.salience)
+            if level + 1 < depth:
+                level += 1
+                path[level], totals[level] = 0, total
+                continue
+            values[policy] = total
+            policy += 1
+        while level >= 0 and path[level] == actions - 1:
+            level -= 1
+        if level >= 0:
+            path[level] += 1
 
 
 @kernel

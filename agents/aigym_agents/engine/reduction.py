@@ -56,8 +56,10 @@ class Reduction:
         entries, heights = [], []
         claims: list[np.ndarray] = []
         for letter, stacks in {"A": A, "B": B, "D": D}.items():
+            if not isinstance(stacks, Mapping | None):
+                raise UsageError(f"{letter} must be a dict from an index to its hypotheses.")
             for index, given in (stacks or {}).items():
-                name = f"The hypotheses about {letter}[{index}]"
+                name = f"H for {letter}[{index}]"
                 shape = engine.model.prior_counts(letter, index).shape
                 stack = checked_weights(name, given)
                 stack = stack[..., None] if letter == "B" and stack.ndim == 3 else stack

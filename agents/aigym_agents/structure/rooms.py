@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from aigym.envs.rooms.settings import (
 from aigym.settings import setting
 from aigym.tasks.briefing import Briefing
 from aigym_agents.engine import Dirichlet, Model, Reduction
+from aigym_agents.engine.model import Array
 from aigym_agents.structure.learning import StructureSettings, transitions
 
 CELL, ROOM = range(2)
@@ -37,19 +39,32 @@ class RoomsAgentSettings(StructureSettings):
     )
 
 
-def rooms_model(reward: Any, colour: Any, utility: float) -> Model:
-    """`reward` and `colour` are (outcome, cell, room), or `colour` is None if it names the room."""
-    rooms = np.shape(reward.counts)[-1]
+def open_model(colours: int, utility: float) -> Model:
+    """The colour names the room, and what pays in it is to be learnt."""
+    reward = Dirichlet(np.full((2, CELLS, colours), PRIOR_COUNT))
+    return _model(colours, reward, np.eye(colours), [ROOM], utility)
+
+
+def thesis_model(utility: float) -> Model:
+    """The room is hidden and its colour is to be learnt, but the prior says what pays in each."""
+    reward = Dirichlet(PRIOR_COUNT * paying(THESIS_REWARD_CELLS))
+    colour = Dirichlet(np.full((ROOMS, CELLS, ROOMS), PRIOR_COUNT))
+    return _model(ROOMS, reward, colour, [CELL, ROOM], utility)
+
+
+def _model(
+    rooms: int, reward: Array, colour: Array, colour_parents: list[int], utility: float
+) -> Model:
     return Model(
-        A=[np.eye(CELLS), reward, np.eye(rooms) if colour is None else colour],
+        A=[np.eye(CELLS), reward, colour],
         B=[transitions(SUCCESSORS), np.eye(rooms)],
         C=[None, [0, utility], None],
         D=[np.eye(CELLS)[START], None],
-        A_dependencies=[[CELL], [CELL, ROOM], [ROOM] if colour is None else [CELL, ROOM]],
+        A_dependencies=[[CELL], [CELL, ROOM], colour_parents],
     )
 
 
-def paying(cells: Any) -> np.ndarray:
+def paying(cells: Iterable[int]) -> np.ndarray:
     """(outcome, cell, each of `cells`): the likelihood of a reward if only that cell pays."""
     pays = np.eye(CELLS)[:, list(cells)]
     return np.array([1 - pays, pays])
@@ -92,12 +107,7 @@ class RoomsAgent:
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
         self.settings = chosen = RoomsAgentSettings.of(settings)
         colours = briefing.model.settings.colours
-        if chosen.thesis:
-            reward = Dirichlet(PRIOR_COUNT * paying(THESIS_REWARD_CELLS))
-            colour = Dirichlet(np.full((ROOMS, CELLS, ROOMS), PRIOR_COUNT))
-        else:
-            reward, colour = Dirichlet(np.full((2, CELLS, colours), PRIOR_COUNT)), None
-        model = rooms_model(reward, colour, chosen.reward)
+        model = thesis_model(chosen.reward) if chosen.thesis else open_model(colours, chosen.reward)
         self.engine = engine = chosen.engine(model, depth=MOVES_PER_VISIT, horizon=MOVES_PER_VISIT)
         self.reductions = (
             [Reduction(engine, A={COLOUR: room_identities()})] * colours

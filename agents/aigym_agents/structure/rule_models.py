@@ -1,7 +1,7 @@
 """Generative models of the rule task, with their hypotheses (thesis, sections 5.3 and 5.5).
 
-The factors are the scene (3 × centre image + target image), where the agent looks, and its
-decision. The modalities are `what`, `where` and `feedback`.
+The factors are where the agent looks, its decision, and the scene (3 × centre image + target
+image). The modalities are `what`, `where` and `feedback`.
 """
 
 import dataclasses
@@ -16,7 +16,7 @@ from aigym_agents.structure.learning import transitions
 Rule = tuple[int, ...]
 """The answer's slot under each centre image."""
 
-SCENE, WHERE, DECISION = range(3)
+WHERE, DECISION, SCENE = range(3)
 WHAT, FEEDBACK = 0, 2
 IDLE = 6
 """After the environment's six actions, one that shows nothing and decides nothing."""
@@ -79,13 +79,13 @@ def _model(
     utilities[-1, NO_FEEDBACK] = _LATE_UTILITY
 
     go_to = transitions(np.tile(range(4), (4, 1)))
-    looks = [(0, slot, NOTHING) for slot in range(3)]
-    decisions = [(0, NOTHING, image) for image in (*range(3), NOTHING)]
+    looks = [(slot, NOTHING, 0) for slot in range(3)]
+    decisions = [(NOTHING, image, 0) for image in (*range(3), NOTHING)]
     return Model(
         A=[Dirichlet(what), np.eye(4), feedback],
-        B=[np.eye(9), go_to, go_to],
+        B=[go_to, go_to, np.eye(9)],
         C=[None, None, utilities],
-        D=[scenes, np.eye(4)[NOTHING], np.eye(4)[NOTHING]],
+        D=[np.eye(4)[NOTHING], np.eye(4)[NOTHING], scenes],
         A_dependencies=[[SCENE, WHERE], [WHERE], [SCENE, DECISION]],
         actions=looks + decisions,
     )
