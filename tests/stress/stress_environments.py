@@ -1,4 +1,4 @@
-"""Long runs, odd settings and crowded caches. `make stress` runs them, with array bounds checked."""
+"""Long runs, odd settings and crowded caches. `make stress` runs them with bounds checked."""
 
 import dataclasses
 import os
