@@ -6,6 +6,8 @@ from typing import Any
 
 import gymnasium
 
+from aigym.games import register_game
+
 
 @dataclasses.dataclass(frozen=True)
 class TaskEntry:
@@ -59,6 +61,7 @@ register_task("hazard", "aigym/HazardGrid-v0", "aigym.envs.hazard.world:HazardGr
 register_task("hazard-easy", "aigym/HazardGridEasy-v0", "aigym.envs.hazard.world:HazardGrid", _HAZARD_TASK, level="easy")
 register_task("hazard-hard", "aigym/HazardGridHard-v0", "aigym.envs.hazard.world:HazardGrid", _HAZARD_TASK, level="hard")
 register_task("hazard-team", "aigym/HazardTeam-v0", None, "aigym.tasks.hazard.task:TEAM")
+register_game("aigym/HazardTeam-v0", "aigym.envs.hazard.team:HazardTeam", "aigym.envs.hazard.team:turn_based")
 # fmt: on
 
 CORE_SUITE = tuple(name for name, entry in TASKS.items() if entry.core)

@@ -42,10 +42,16 @@ class Briefing:
 class Agent(Protocol):
     """Built once a run by `factory(briefing)`, then deep-copied for each episode.
 
-    Optional on the factory: `informed` (it gets `briefing.model`) and `runs` (how many training
-    runs it has). Optional on the agent: `training_steps` (declared, for stored weights),
-    `settings` (a dataclass or dict, saved with results), `beliefs()` (named arrays, for plots)
-    and `action_values()` (log preferences before precision is applied, for fitting).
+    Optional on the factory:
+        informed: it gets `briefing.model`.
+        runs: how many training runs it has.
+        teammates: in a team game it is also shown the other players' cells, cues and hits.
+
+    Optional on the agent:
+        settings: a dataclass or dict, saved with its results.
+        training_steps, learning_curve: what stored weights took, and (steps, mean return) pairs.
+        beliefs(), belief_labels: named arrays for plots, and names for their entries.
+        action_values(): log preferences before precision is applied, for fitting.
     """
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None: ...

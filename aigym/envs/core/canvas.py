@@ -37,7 +37,7 @@ class Canvas:
             self.draw.line((0, offset, width, offset), WALL)
         left = 10
         for word in caption.split(" "):
-            stamp = _lettering(word + " ", 15)
+            stamp = lettering(word + " ", 15)
             self.image.paste(PAPER, (left, height + (CAPTION_HEIGHT - stamp.height) // 2), stamp)
             left += stamp.width
 
@@ -52,7 +52,7 @@ class Canvas:
 
     def label(self, cell: int, text: str, colour: Colour = INK, size: float = 0.55) -> None:
         x, y = self.centre(cell)
-        stamp = _lettering(text, max(6, round(size * self.side)))
+        stamp = lettering(text, max(6, round(size * self.side)))
         self.image.paste(colour, (round(x - stamp.width / 2), round(y - stamp.height / 2)), stamp)
 
     def pixels(self) -> np.ndarray:
@@ -60,7 +60,7 @@ class Canvas:
 
 
 @functools.lru_cache(maxsize=4096)
-def _lettering(text: str, size: int) -> Image.Image:
+def lettering(text: str, size: int) -> Image.Image:
     """Text as a mask. Setting type costs more than the rest of a frame, so it is kept."""
     font: Any = _font(size)
     mask = Image.new("L", (max(1, round(font.getlength(text))), round(1.3 * size)))
