@@ -1,0 +1,99 @@
+"""The hierarchical agent: level 2 sets a target, and level 1 walks there."""
+
+import numpy as np
+
+from aigym.envs.core.world import Observation
+from aigym.tasks.briefing import Briefing
+from aigym_agents.maths import sample
+from aigym_agents.schemas.goals import RandomGoals, SchemaGoals
+from aigym_agents.schemas.grounding import Grounding
+from aigym_agents.schemas.navigation import Locator, policy
+from aigym_agents.schemas.schema import OnlineSchema
+from aigym_agents.schemas.settings import SchemaSettings
+from aigym_agents.schemas.training import explore, learn_schema
+
+PRACTICE_STEPS = 500
+_DEFAULTS = SchemaSettings()
+
+
+class HierarchicalAgent:
+    def __init__(self, briefing: Briefing, settings: SchemaSettings = _DEFAULTS) -> None:
+        self.settings = settings
+        self.actions = range(briefing.action_space.n)
+        exploration = explore(briefing, settings.walk_steps)
+        self.map = exploration.map
+        self.goals: RandomGoals | SchemaGoals = RandomGoals(self.map)
+        if settings.schema != "none":
+            schema = (
+                OnlineSchema(settings.clones)
+                if settings.schema == "online"
+                else learn_schema(exploration.rewarded_places, settings.clones)
+            )
+            self.goals = SchemaGoals(self.map, schema, Grounding(self.map.size), settings)
+            if settings.practice_blocks:
+                self._practise(briefing, self.goals)
+
+    def _practise(self, briefing: Briefing, goals: SchemaGoals) -> None:
+        """Plays short blocks, and counts the places that held goals. The tasks are not kept."""
+        env = briefing.make_env(block_steps=PRACTICE_STEPS, blocks=1)
+        rng = np.random.default_rng(briefing.seed)
+        for _ in range(self.settings.practice_blocks):
+            self.reset(env.reset()[0], rng)
+            for _ in range(PRACTICE_STEPS):
+                action = self.act()
+                observation, reward, *_ = env.step(action)
+                self.observe(action, observation, float(reward))
+            goals.goal_counts[list(goals.grounding.bound.values())] += 1
+            goals.grounding.clear()
+            goals.new_block()
+
+    def reset(self, observation: Observation, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.locator = Locator(self.map, observation["colour"])
+        self._unplaced: list[tuple[bool, bool]] = []
+        """Whether each step was rewarded and began a block, until its place is known."""
+        self._retarget()
+
+    def _retarget(self) -> None:
+        self.origin = place = self.locator.place
+        self.target = None if place is None else self.goals.target(place, self.rng)
+
+    def action_values(self) -> np.ndarray:
+        """-(G + H): the epistemic value while lost, and after that minus the inductive cost."""
+        if self.target is None:
+            return np.array([self.locator.epistemic_value(action) for action in self.actions])
+        return -self.map.inductive_cost[self.target, self.locator.place].astype(float)
+
+    def act(self) -> int:
+        if self.target is None:
+            chances = policy(tuple(self.action_values()), self.settings.precision)
+        else:
+            chances = self.map.policy(self.target, self.locator.place, self.settings.precision)
+        return sample(chances, self.rng.random())  # type: ignore[arg-type]
+
+    def observe(self, action: int, observation: Observation, reward: float) -> None:
+        self._unplaced.append((reward > 0, observation["new_block"]))
+        changed = self.target is None
+        for place in self.locator.step(action, observation["colour"]):
+            rewarded, new_block = self._unplaced.pop(0)
+            changed |= self.goals.observe(place, rewarded, self.rng)
+            if new_block:
+                self.goals.new_block()
+                changed = True
+        if changed or self.locator.place in (None, self.target):
+            self._retarget()
+
+    @property
+    def progress(self) -> float:
+        """The share of the inductive cost that has gone since the target was set."""
+        if self.target is None or self.locator.place == self.origin:
+            return 0.0
+        steps = self.map.steps_to[self.target]
+        return max(0.0, 1 - steps[self.locator.place] / steps[self.origin])
+
+    def beliefs(self) -> dict[str, np.ndarray]:
+        return {
+            "place": self.locator.belief,
+            "progress": np.array([self.progress]),
+            **self.goals.beliefs(),
+        }
