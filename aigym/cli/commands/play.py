@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from aigym.errors import UsageError, unknown
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="A single-agent task, as `aigym list` names it.")],
+    subject: Annotated[
+        str | None, typer.Option(help="The player's name.", show_default="the file's")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A new CSV file.", show_default="in aigym-play")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Fixes the hidden problem.", show_default="random")
+    ] = None,
+    window: Annotated[bool, typer.Option("--window/--terminal", help="Where to play.")] = False,
+    form: Annotated[
+        str | None, typer.Option(help="One of the thesis' forms, such as experiment-1.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", help="A setting, as NAME=VALUE. Repeatable.")
+    ] = None,
+) -> None:
+    """Play a task yourself, seeing what an agent sees. Each step is saved as it happens."""
+    from aigym.play import play
+    from aigym.play.displays import FORMS
+    from aigym.play.steps import playable
+
+    forms = FORMS.get(playable(task, {}).name, {})
+    if form is not None and form not in forms:
+        raise unknown(f"form of {task}", form, forms)
+    chosen = {**forms.get(form or "", {}), **dict(map(_setting, settings or []))}
+    game = play(playable(task, chosen), subject=subject, seed=seed, out=out, window=window)
+    ending = "Finished" if game.finished else "Stopped"
+    print(f"{ending} after {game.steps:,} steps, with a score of {game.score:g}: {game.path}")
+
+
+def _setting(typed: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in typed.partition("="))
+    if not equals:
+        raise UsageError(f"--set takes NAME=VALUE, such as trials=12, not {typed!r}.")
+    try:
+        return name, json.loads(value.lower())
+    except ValueError:
+        return name, value

@@ -1,0 +1,35 @@
+"""Files that hold people's data: never overwritten, and safe to open in a spreadsheet."""
+
+import itertools
+import re
+from pathlib import Path
+
+from aigym.errors import UsageError
+
+MAX_NAME = 200
+_FORMULA = r"'*[=+\-@]"
+
+
+def subject_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise UsageError(
+            f"A subject's name must be 1 to {MAX_NAME} printable characters, not {typed[:40]!r}."
+        )
+    return name
+
+
+def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    """The first of `stem-1`, `stem-2`, ... that is free, with odd characters left out."""
+    stem = "-".join(re.findall(r"\w+", stem))[:50]
+    paths = (folder / f"{stem}-{number}{suffix}" for number in itertools.count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def as_cell(text: str) -> str:
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
