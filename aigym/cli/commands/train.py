@@ -1,0 +1,92 @@
+import contextlib
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from aigym.cli.output import resumable
+from aigym.errors import UsageError
+
+GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+
+
+def command(
+    task: Annotated[str, typer.Argument(help="A task from `aigym list`.")],
+    agent: Annotated[
+        str, typer.Argument(help="q-learning, dqn, ppo, recurrent-ppo, rl2 or rl2-large.")
+    ],
+    steps: Annotated[
+        str | None, typer.Option(metavar="N", help="The budget, such as 500000 or 1e7.")
+    ] = None,
+    run: Annotated[int, typer.Option(help="Which training seed, from 0.")] = 0,
+    device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. Repeatable."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="A folder for each task and agent goes here.")] = Path(
+        "aigym-training"
+    ),
+    episodes: Annotated[
+        int | None, typer.Option(help="Fresh episodes on which to score the result.")
+    ] = None,
+) -> None:
+    """Train an RL baseline. After a kill, the same command resumes."""
+    from rich import progress
+    from rich.console import Console
+
+    from aigym.harness.evaluation import evaluate
+    from aigym.tasks.seeds import evaluation_seeds
+    from aigym_baselines.curves import plot
+    from aigym_baselines.shipped import Trained
+    from aigym_baselines.trainer import Trainer
+
+    settings = dict(map(_parsed, [*(changes or []), *([f"steps={steps}"] if steps else [])]))
+    if episodes is not None:
+        evaluation_seeds(episodes)  # refuses a bad count now, and not after the training
+    folder = out.expanduser() / f"{task}-{agent}"
+    trainer = Trainer(task, agent, folder, run=run, device=device, changes=settings)
+    console = Console(markup=False, highlight=False, soft_wrap=True)
+    if trainer.steps:
+        console.print(f"Found {trainer.steps:,} steps of this run in {folder}")
+    with (
+        resumable(),
+        progress.Progress(
+            "{task.description}",
+            progress.BarColumn(),
+            "{task.completed:,} steps{task.fields[latest]}",
+            progress.TimeRemainingColumn(elapsed_when_finished=True),
+            console=Console(stderr=True),
+        ) as bar,
+    ):
+        line = bar.add_task(
+            f"{agent} on {task}", total=trainer.settings.steps, completed=trainer.steps, latest=""
+        )
+
+        def show() -> None:
+            latest = "".join(f", return {mean:.2f}" for _, mean in trainer.curve.points[-1:])
+            bar.update(line, completed=trainer.steps, latest=latest)
+
+        record = trainer.train(show)
+    console.print(f"Weights: {trainer.files.weights}")
+    console.print(f"Settings and learning curve: {trainer.files.record}")
+    if record.curve:
+        plot(record, picture := trainer.files.record.with_suffix(".png"))
+        console.print(f"Plot: {picture}")
+    result = evaluate(Trained(folder, run), task, episodes=episodes, seed=1)
+    low, high = result.interval
+    console.print(
+        f"Score {result.score:.3f} ({low:.3f} to {high:.3f}) and return "
+        f"{result.returns.mean():.2f} on {len(result.seeds):,} fresh episodes"
+    )
+
+
+def _parsed(change: str) -> tuple[str, Any]:
+    name, equals, text = (part.strip() for part in change.partition("="))
+    if not equals:
+        raise UsageError(f"--set takes NAME=VALUE, such as lanes=128, not {change!r}.")
+    with contextlib.suppress(ValueError):
+        number = float(text.replace(",", "") if GROUPED.fullmatch(text) else text)
+        return name.replace("-", "_"), int(number) if number.is_integer() else number
+    return name.replace("-", "_"), text

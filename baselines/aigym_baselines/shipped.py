@@ -1,0 +1,98 @@
+"""Agents that play stored weights: the shipped ones, and those that `aigym train` saves."""
+
+import copy
+import dataclasses
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aigym.envs.core.world import Observation
+from aigym.errors import UsageError
+from aigym.tasks.briefing import Briefing
+from aigym.tasks.task import get_task
+from aigym_baselines.encodings import encoding_for
+from aigym_baselines.policies import POLICIES
+from aigym_baselines.settings import GreedySettings, settings_class
+from aigym_baselines.storage import RunFiles, shipped_folder
+
+
+class TrainedAgent:
+    """Acts as it did at the end of training: ε-greedily on values, or by sampling its policy."""
+
+    def __init__(self, files: RunFiles, briefing: Briefing) -> None:
+        record = files.load_record()
+        wanted = briefing.task.removesuffix("-team")
+        if record.task != wanted:
+            raise UsageError(f"{files.folder} was trained on {record.task}, not {wanted}.")
+        if record.task_version != get_task(wanted).version:
+            raise UsageError(f"{files.folder} was trained on another version of {wanted}.")
+        self.settings = settings_class(record.agent).of(record.settings)
+        self.training_steps = record.steps
+        self.learning_curve = record.curve
+        self.encoding = encoding_for(briefing.observation_space)
+        if record.levels != self.encoding.levels.tolist():
+            raise UsageError(f"{files.folder} was trained on other observations than these.")
+        self.policy = POLICIES[record.agent](files.load_weights(), self.encoding, self.settings)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "TrainedAgent":
+        """Shares the weights. An episode replaces its attributes, and changes none in place."""
+        twin = copy.copy(self)
+        if hasattr(self, "rng"):
+            twin.rng = copy.deepcopy(self.rng, memo)
+        return twin
+
+    def reset(self, observation: Observation, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.memory = self.policy.start
+        self._see(observation)
+
+    def observe(self, action: int, observation: Observation, reward: float) -> None:
+        self._see(observation)
+
+    def _see(self, observation: Observation) -> None:
+        codes = self.encoding.codes_of_one(observation)
+        self.preferences, self.memory = self.policy.step(codes, self.memory)
+
+    def act(self) -> int:
+        noise = self.rng.gumbel(size=len(self.preferences))
+        if not isinstance(self.settings, GreedySettings):
+            return int((self.preferences + noise).argmax())
+        if self.rng.random() >= self.settings.exploration:
+            noise[self.preferences < self.preferences.max()] = -np.inf
+        return int(noise.argmax())
+
+
+@dataclasses.dataclass(frozen=True)
+class Shipped:
+    agent: str
+    runs: int = 3
+
+    def __call__(self, briefing: Briefing) -> TrainedAgent:
+        folder = shipped_folder(briefing.task, self.agent)
+        return TrainedAgent(RunFiles(folder, briefing.run), briefing)
+
+
+class Trained:
+    """The factory for a folder that `aigym train` wrote: its runs from 0 on, or just `run`."""
+
+    def __init__(self, folder: str | Path, run: int | None = None) -> None:
+        folder = Path(folder).expanduser().resolve()
+        first = RunFiles(folder, run or 0)
+        self.__name__ = first.load_record().agent
+        later = (RunFiles(folder, number) for number in itertools.count(1))
+        finished = itertools.takewhile(lambda files: files.record.exists(), later)
+        self.files = [first, *finished] if run is None else [first]
+        self.runs = len(self.files)
+
+    def __call__(self, briefing: Briefing) -> TrainedAgent:
+        return TrainedAgent(self.files[briefing.run], briefing)
+
+
+Q_LEARNING = Shipped("q-learning")
+DQN = Shipped("dqn")
+PPO = Shipped("ppo")
+RECURRENT_PPO = Shipped("recurrent-ppo")
+RL2 = Shipped("rl2")
+RL2_LARGE = Shipped("rl2-large", runs=1)

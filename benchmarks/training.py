@@ -1,0 +1,63 @@
+"""Training speed: `rl2` beside RecurrentPPO, and the `VecEnv` adapter beside `DummyVecEnv`."""
+
+import itertools
+import tempfile
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+
+from aigym.registry import TASKS
+from aigym_baselines.sb3 import make_vec_env
+from aigym_baselines.settings import tuned_settings
+from aigym_baselines.trainer import Trainer
+from benchmarks.timing import Call, Comparison, compare
+
+WIDTH = 128
+
+
+def seconds_per_step(task: str, agent: str, steps: int, **changes: Any) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = Trainer(task, agent, folder, changes={"width": WIDTH, "steps": steps, **changes})
+        started = time.process_time()
+        trainer.train()
+        return (time.process_time() - started) / trainer.steps
+
+
+def learners(task: str) -> Iterator[Comparison]:
+    """Beside RecurrentPPO as tuned to learn, then with updates as few and large as `rl2`'s."""
+    seconds_per_step(task, "rl2", 1, lanes=2, minibatches=1)  # compiles
+    seconds_per_step(task, "recurrent-ppo", 1, lanes=2, rollout=4, minibatches=1)
+    subject, ours = f"rl2 on {task}, a training step", seconds_per_step(task, "rl2", 60_000)
+    tuned = seconds_per_step(task, "recurrent-ppo", 6000)
+    yield Comparison(subject, ours, "RecurrentPPO, tuned", tuned, target_ratio=5)
+    settings: Any = tuned_settings("rl2", task, {})
+    alike = {name: getattr(settings, name) for name in ("lanes", "epochs", "minibatches")}
+    horizon = gymnasium.make(TASKS[task].env_id).unwrapped.world.horizon
+    matched = seconds_per_step(task, "recurrent-ppo", 1, rollout=horizon, **alike)
+    yield Comparison(subject, ours, "RecurrentPPO, rl2's batches", matched)
+
+
+def stepper(env: VecEnv) -> Call:
+    env.seed(0)
+    env.reset()
+    drawn = np.random.default_rng(0).integers(env.action_space.n, size=(1000, env.num_envs))
+    actions = itertools.cycle(drawn)
+    return lambda: env.step(next(actions))
+
+
+def adapter(env_id: str, lanes: int) -> Comparison:
+    peer = DummyVecEnv([lambda: gymnasium.make("CartPole-v1")] * lanes)
+    ours = stepper(make_vec_env(env_id, lanes))
+    return compare(f"{env_id} VecEnv, {lanes} lanes", ours, "DummyVecEnv CartPole", stepper(peer))
+
+
+def comparisons() -> Iterator[Comparison]:
+    for task in ("abcd", "rule"):
+        yield from learners(task)
+    for entry in TASKS.values():
+        if entry.world:
+            yield from (adapter(entry.env_id, lanes) for lanes in (4, 256))

@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aigym_baselines.learners.episodes import draw_actions, estimate_advantages
+from aigym_baselines.learners.recurrence import run_gru
+from aigym_baselines.trainer import Trainer
+
+SMALL = {"lanes": 8, "minibatches": 2, "width": 8, "embedding": 8}
+
+
+@given(st.integers(1, 30), st.integers(1, 4), st.integers(1, 20), st.sampled_from([0.1, 1, 50]))
+def test_the_compiled_gru_matches_torchs_in_both_directions(steps, lanes, width, scale):
+    torch.manual_seed(steps)
+    gru = torch.nn.GRU(3, width)
+    inputs = (scale * torch.randn(steps, lanes, 3)).requires_grad_()
+    start, weights = torch.randn(lanes, width, requires_grad=True), torch.randn(steps, lanes, width)
+    ours, theirs = (
+        (memories, *torch.autograd.grad(memories, [inputs, start, *gru.parameters()], weights))
+        for memories in (run_gru(gru, inputs, start), gru(inputs, start[None])[0])
+    )
+    torch.testing.assert_close(ours[0], theirs[0], rtol=0, atol=1e-5)
+    torch.testing.assert_close(ours[1:], theirs[1:], rtol=1e-3, atol=1e-4 * max(scale, 1))
+
+
+def test_actions_follow_the_softmax():
+    chances, lanes = np.array([0.1, 0.6, 1e-30, 0.3]), 1000
+    outputs = np.tile(np.float32([*np.log(chances) + 100, 7]), (lanes, 1))
+    actions, log_chances = np.zeros(lanes, int), np.zeros(lanes, np.float32)
+    draw_actions(outputs, (np.arange(lanes) + 0.5) / lanes, actions, log_chances)
+    assert np.bincount(actions).tolist() == [100, 600, 0, 300]
+    np.testing.assert_allclose(np.exp(log_chances), chances[actions], rtol=1e-4)
+
+
+@given(st.integers(0, 99), st.floats(0, 1))
+def test_advantages_are_discounted_sums_of_errors(seed, trace):
+    rng = np.random.default_rng(seed)
+    rewards, discounts = rng.random((2, 6, 3), np.float32)
+    values, lengths = rng.random((7, 3), np.float32), rng.integers(1, 7, 3)
+    errors = rewards + discounts * values[1:] - values[:-1]
+    expected = np.zeros((6, 3))
+    for lane, length in enumerate(lengths):
+        for first, later in zip(*np.triu_indices(length), strict=True):
+            expected[first, lane] += errors[later, lane] * np.prod(
+                trace * discounts[first:later, lane]
+            )
+    found = estimate_advantages(rewards, values, discounts, lengths, trace)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_batch_holds_whole_episodes_and_discounts_by_trial(tmp_path):
+    changes = SMALL | {"discount": 0.5, "trace": 1, "clock": "feedback", "reward_scale": 1}
+    trainer = Trainer("rule", "rl2", tmp_path, changes=changes)
+    batch, returns = trainer.learner.play(0)
+    feedback = batch.codes[1:, :, trainer.encoding.columns(["feedback"])[0]] * batch.live
+    for lane in range(8):
+        correct = feedback[feedback[:, lane] > 0, lane] == 1
+        assert (len(correct), correct.sum()) == (32, returns[lane])
+        assert batch.targets[0, lane] == pytest.approx(correct @ 0.5 ** np.arange(32), abs=1e-5)
+    assert trainer.steps == 8 * batch.live.sum(0).max()
+
+
+def test_the_update_sees_the_policy_that_played(tmp_path):
+    """So each ratio is 1, and the clipped loss is the mean of standardised advantages."""
+    changes = SMALL | {"value_weight": 0, "prediction_weight": 0}
+    learner = Trainer("hazard", "rl2", tmp_path, changes=changes).learner
+    learner.network.out.weight.data *= 100
+    learner.chosen = torch.arange(8)
+    batch, _ = learner.play(0)
+    tensors = (like.copy_(torch.tensor(a)) for like, a in zip(learner.batch, batch, strict=True))
+    assert learner.loss(type(batch)(*tensors)).item() == pytest.approx(0, abs=1e-5)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_captured_graphs_train_as_the_cpu_does(tmp_path):
+    states = []
+    for device in ("cpu", "cuda"):
+        trainer = Trainer(
+            "geocaching", "rl2", tmp_path / device, device=device, changes=SMALL | {"steps": 800}
+        )
+        trainer.train()
+        states.append(trainer.learner.state())
+    for name in ("embed.weight", "gru.weight_hh_l0", "out.weight"):
+        assert np.abs(states[0][name] - states[1][name]).mean() < 1e-4
