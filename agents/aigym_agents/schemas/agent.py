@@ -1,5 +1,8 @@
 """The hierarchical agent: level 2 sets a target, and level 1 walks there."""
 
+import string
+import types
+
 import numpy as np
 
 from aigym.envs.core.world import Observation
@@ -17,6 +20,8 @@ _DEFAULTS = SchemaSettings()
 
 
 class HierarchicalAgent:
+    belief_labels = types.MappingProxyType({"next goal": string.ascii_uppercase})
+
     def __init__(self, briefing: Briefing, settings: SchemaSettings = _DEFAULTS) -> None:
         self.settings = settings
         self.actions = range(briefing.action_space.n)
@@ -65,14 +70,15 @@ class HierarchicalAgent:
         return -self.map.inductive_cost[self.target, self.locator.place].astype(float)
 
     def act(self) -> int:
-        if self.target is None:
-            chances = policy(tuple(self.action_values()), self.settings.precision)
+        place, precision = self.locator.place, self.settings.precision
+        if place is None or self.target is None:
+            chances = policy(self.action_values(), precision)
         else:
-            chances = self.map.policy(self.target, self.locator.place, self.settings.precision)
+            chances = self.map.policy(self.target, place, precision)
         return sample(chances, self.rng.random())  # type: ignore[arg-type]
 
     def observe(self, action: int, observation: Observation, reward: float) -> None:
-        self._unplaced.append((reward > 0, observation["new_block"]))
+        self._unplaced.append((reward > 0, observation["new_block"] > 0))
         changed = self.target is None
         for place in self.locator.step(action, observation["colour"]):
             rewarded, new_block = self._unplaced.pop(0)
@@ -92,8 +98,10 @@ class HierarchicalAgent:
         return max(0.0, 1 - steps[self.locator.place] / steps[self.origin])
 
     def beliefs(self) -> dict[str, np.ndarray]:
+        target = np.arange(self.map.size) == self.target
         return {
-            "place": self.locator.belief,
-            "progress": np.array([self.progress]),
+            "place": self.map.as_grid(self.locator.belief),
+            "target": self.map.as_grid(target),
             **self.goals.beliefs(),
+            "progress": np.array([self.progress]),
         }

@@ -110,8 +110,13 @@ class SchemaGoals:
         return chances * (misses == misses.min())
 
     def beliefs(self) -> dict[str, np.ndarray]:
-        counts = self.grounding.counts(slice(self.schema.size))
-        beliefs = {"phase": self.schema.phase, "grounding": counts / counts.sum(1, keepdims=True)}
+        symbol = self.schema.options[0]
+        searching = self.rule == "elimination" and symbol not in self.grounding.bound
+        weights = self._chances(symbol) if searching else self.grounding.counts(symbol)
+        beliefs = {
+            "next goal": self.schema.phase,
+            "its grounding": self.map.as_grid(weights / weights.sum()),
+        }
         return beliefs | ({"mixture": self.mixture.posterior} if self.mixture else {})
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aigym_agents.schemas.settings import MAX_SYMBOLS
+from aigym.envs.maze.settings import MAX_SYMBOLS
 
 PRIOR_COUNT = 0.001
 MISS_RATE = 0.05
@@ -33,6 +33,11 @@ class Grounding:
         misses = self.misses[symbols]
         elsewhere = misses.sum(axis=-1, keepdims=True) - misses
         return PRIOR_COUNT + self.hits[symbols] + MISS_RATE / (self.places - 1) * elsewhere
+
+    def likelihood(self, symbols: int) -> np.ndarray:
+        """(symbols, places): equation 7, at the mean of the counts."""
+        counts = self.counts(slice(symbols))
+        return counts / counts.sum(axis=1, keepdims=True)
 
     def identify(self, place: int | None, options: list[int]) -> int | None:
         """Which option a reward was for: the one bound to its place, or the likeliest free one."""

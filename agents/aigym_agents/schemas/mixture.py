@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from aigym.envs.maze.settings import MAX_SYMBOLS
 from aigym_agents.maths import softmax
 from aigym_agents.schemas.grounding import PRIOR_COUNT, Grounding
-from aigym_agents.schemas.settings import MAX_SYMBOLS
 
 MAX_COMPONENTS = 75
 

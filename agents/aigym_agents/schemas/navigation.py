@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from aigym.envs.core.grid import distances_from
+from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, distances_from
 from aigym_agents.clones import CloneGraph
 from aigym_agents.maths import entropy, softmax
+
+_MAX_POLICIES = 2**17
 
 
 class Map:
@@ -26,20 +28,44 @@ class Map:
         """(targets, places): steps until one ends on the target."""
         self.successors: list[list[int]] = successors.tolist()
         self.colours: list[int] = graph.emissions.tolist()
-        self.policy = functools.lru_cache(maxsize=2**16)(self._policy)
+        self._policies: dict[tuple[int, int, float], tuple[float, ...]] = {}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Map":
         return self
 
-    def _policy(self, target: int, place: int, precision: float) -> tuple[float, ...]:
-        return policy(tuple((-self.inductive_cost[target, place]).tolist()), precision)
+    def policy(self, target: int, place: int, precision: float) -> tuple[float, ...]:
+        key = target, place, precision
+        if key not in self._policies:
+            if len(self._policies) == _MAX_POLICIES:
+                self._policies.clear()
+            self._policies[key] = policy(-self.inductive_cost[target, place], precision)
+        return self._policies[key]
+
+    @functools.cached_property
+    def coordinates(self) -> np.ndarray:
+        """(places, 2): rows and columns by dead reckoning. They serve pictures, not planning."""
+        found = np.zeros((self.size, 2), int)
+        queue, seen = [0], {0}
+        for place in queue:
+            for action, ahead in enumerate(self.successors[place]):
+                if ahead not in seen:
+                    found[ahead] = found[place] + (ROW_STEP[action], COLUMN_STEP[action])
+                    queue.append(ahead)
+                    seen.add(ahead)
+        return found - found.min(axis=0)
+
+    def as_grid(self, values: np.ndarray) -> np.ndarray:
+        """(places,) -> (rows, columns), with the walls masked."""
+        shape = self.coordinates.max(axis=0) + 1
+        grid = np.ma.array(np.zeros(shape), mask=True)
+        grid[tuple(self.coordinates.T)] = values
+        return grid
 
 
-@functools.lru_cache(maxsize=4096)
-def policy(values: tuple[float, ...], precision: float) -> tuple[float, ...]:
+def policy(values: np.ndarray, precision: float) -> tuple[float, ...]:
     """Q(π) = σ(γ · values), for policies of one action."""
-    probabilities = np.array(values, float)
-    softmax(probabilities, precision, probabilities)
+    probabilities = np.empty(len(values))
+    softmax(values, precision, probabilities)
     return tuple(probabilities.tolist())
 
 

@@ -4,8 +4,8 @@ import collections
 
 import numpy as np
 
+from aigym.envs.maze.settings import MAX_SYMBOLS
 from aigym_agents.clones import CloneGraph, passes
-from aigym_agents.schemas.settings import MAX_SYMBOLS
 
 WINDOW = 10
 INITIAL_COUNT = 0.075

@@ -6,9 +6,6 @@ from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 from aigym_agents.clones.walk import MAX_STEPS
 
-MAX_SYMBOLS = 16
-"""The most goals that a schema tells apart."""
-
 
 @dataclasses.dataclass(frozen=True)
 class SchemaSettings(Settings):

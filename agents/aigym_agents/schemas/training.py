@@ -10,7 +10,6 @@ from aigym.tasks.briefing import Briefing
 from aigym_agents.clones import fit_clone_graph, learn_map
 from aigym_agents.schemas.navigation import Map
 from aigym_agents.schemas.schema import Schema
-from aigym_agents.schemas.settings import MAX_SYMBOLS
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +43,7 @@ def _mapped(colours: bytes, actions: bytes) -> tuple[Map, np.ndarray]:
 def learn_schema(rewarded_places: list[int], clones: int) -> Schema:
     """Names the rewarded places in order of first reward, and learns the order of the names."""
     places = list(dict.fromkeys(rewarded_places))
-    if len(rewarded_places) < 2 * max(len(places), 1) or len(places) > MAX_SYMBOLS:
+    if len(rewarded_places) < 2 * max(len(places), 1):
         raise UsageError(
             f"The training walk met {len(rewarded_places)} rewards at {len(places)} places, "
             "too few to show their order. Raise walk_steps."
