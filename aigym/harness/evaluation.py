@@ -83,7 +83,7 @@ def combine(
             "task_settings": plain_settings(task.settings),
             "agent": entrant.name,
             "agent_settings": runs[0].settings,
-            "informed": entrant.informed,
+            "informed": runs[0].informed,
             "training_steps": sum(r.counted_steps + r.declared_steps for r in runs) // len(runs),
             "training_declared": any(run.declared_steps for run in runs),
             "package_version": importlib.metadata.version(DISTRIBUTION),

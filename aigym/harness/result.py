@@ -177,15 +177,19 @@ class Result(pydantic.BaseModel, frozen=True, extra="forbid"):
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.checksum == other.checksum
 
-    def __repr__(self) -> str:
+    @property
+    def headline(self) -> str:
         score = "no score (the oracle did no better than random)"
         if self.scored:
             low, high = self.interval
             score = (
                 f"score {self.score:.3f} (95%: {low:.3f} to {high:.3f}, over {self.interval_over})"
             )
-        return f"<{self.agent} on {self.task}: {score}, mean return {self.returns.mean():.4g}>"
+        return f"{self.agent} on {self.task}: {score}, mean return {self.returns.mean():.4g}"
+
+    def __repr__(self) -> str:
+        return f"<{self.headline}>"
 
     def __str__(self) -> str:
         metrics = (f"  {name}: {value:.4g}" for name, value in self.metrics.items())
-        return "\n".join([repr(self)[1:-1], *metrics])
+        return "\n".join([self.headline, *metrics])

@@ -24,6 +24,7 @@ class Run(pydantic.BaseModel, frozen=True):
     curve: list[float]
     """Mean reward in each equal share of an episode's steps, a step."""
     seconds: float
+    informed: bool
     counted_steps: int
     declared_steps: int
     learning_curve: list[tuple[int, float]]
@@ -65,6 +66,7 @@ def play_run(job: Job, seeds: Sequence[int], on_episode: Callable[[], None] | No
         curve=(earned / np.maximum(spent, 1)).tolist(),
         # The median leaves out the compilation in the first episode.
         seconds=float(np.median(np.divide(seconds, lengths)) * sum(lengths)),
+        informed=job.entrant.informed,
         counted_steps=job.counted_steps,
         declared_steps=job.declared_steps,
         learning_curve=learning_curve,
