@@ -4,6 +4,7 @@ import io
 import itertools
 import warnings
 from collections.abc import Mapping
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -24,7 +25,7 @@ _PALETTES = {
     "rl": ("#c8481c", "#b57a00", "#9c2f2f", "#d9730d", "#7d5a2b", "#d14b5c"),
     "other": ("#b01e96", "#7d22c3", "#d6337a"),
 }
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "aigym",
     "text.parse_math": False,
@@ -137,12 +138,16 @@ def _finish(axes: Axes, ends: Mapping[str, tuple[float, float]], colours: Mappin
     points = [to_axes.transform(ends[agent]) for agent in agents]
     heights = _spread(np.array([y for _, y in points]), gap=0.048)
     for agent, (x, y), height in zip(agents, points, heights, strict=True):
-        style = {"color": colours[agent], "transform": axes.transAxes, "clip_on": False}
+        style: dict[str, Any] = {
+            "color": colours[agent],
+            "transform": axes.transAxes,
+            "clip_on": False,
+        }
         axes.plot([x, 1, 1.05], [y, y, height], linewidth=0.6, alpha=0.4, **style)
         label = agent if len(agent) <= _LABEL_LENGTH else "…" + agent[1 - _LABEL_LENGTH :]
         axes.text(1.06, height, label, va="center", **style)
     svg = io.StringIO()
-    axes.figure.savefig(svg, format="svg", transparent=True, metadata={"Date": None})
+    cast(Figure, axes.figure).savefig(svg, format="svg", transparent=True, metadata={"Date": None})
     return svg.getvalue()
 
 

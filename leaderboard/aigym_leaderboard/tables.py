@@ -68,10 +68,9 @@ class Table:
 
     def for_markdown(self) -> str:
         rule = [":--" if cell.family else "--:" for cell in self.rows[0]]
-        head, *body = (
-            [escaped(str(cell)) for cell in line] for line in [self.headings, *self.rows]
-        )
-        return "\n".join(f"| {' | '.join(line)} |" for line in [head, rule, *body])
+        body = ([escaped(str(cell)) for cell in row] for row in self.rows)
+        lines = [list(map(escaped, self.headings)), rule, *body]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def escaped(text: str) -> str:

@@ -1,6 +1,7 @@
 """Checks a result file by playing its agent again. Nothing that the file names is imported."""
 
 import dataclasses
+import math
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ from aigym_leaderboard.ranking import COMPOSITES
 
 THREE_ERRORS = float(special.ndtr(3))
 """The one-sided level of three standard errors. Few episodes widen it, through Student's t."""
+_ROUNDING = 1e-9
 _NOT_REPEATABLE = {"agent", "package_version", "seconds_per_step"}
 
 
@@ -83,7 +85,7 @@ def _mismatches(claimed: Result, again: Result) -> Iterator[str]:
     ours, theirs = again.model_dump(), claimed.model_dump()
     fields = [f for f in ours if f not in _NOT_REPEATABLE and not _same(ours[f], theirs[f])]
     if "returns" in fields and claimed.returns.shape == again.returns.shape:
-        wrong = np.argwhere(~np.isclose(claimed.returns, again.returns, rtol=1e-9))
+        wrong = np.argwhere(~np.vectorize(_same)(claimed.returns, again.returns))
         run, episode = wrong[0]
         yield (
             f"mismatch: {len(wrong)} of {again.returns.size} returns differ. At seed "
@@ -101,7 +103,7 @@ def _same(one: Any, other: Any) -> bool:
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
         return len(one) == len(other) and all(map(_same, one, other))
     if isinstance(one, int | float) and isinstance(other, int | float):
-        return one == other or bool(np.isclose(one, other, rtol=1e-9))
+        return math.isclose(one, other, abs_tol=_ROUNDING, rel_tol=_ROUNDING)
     return bool(one == other)
 
 
