@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from aigym.envs.core.canvas import INK, PAPER, WALL, WHITE, Colour
-from aigym.envs.core.canvas import _lettering as lettering
+from aigym.envs.core.canvas import INK, PAPER, WALL, WHITE, Colour, lettering
 
 MAX_PANELS = 12
 _MAX_BARS, _MAX_SIDE = 12, 128

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from aigym.envs.core.grid import STAY, UNREACHABLE
+from aigym.envs.hazard.dynamics import GATE_MIDPOINT
 from aigym.jit import compiled
 
 _BUCKETS = 256
@@ -77,4 +78,33 @@ def first_move(successors: np.ndarray, costs: np.ndarray, totals: np.ndarray, ce
         ahead = successors[cell, move]
         if totals[cell] > 0 and ahead != cell and costs[ahead] + totals[ahead] < least:
             best, least = move, costs[ahead] + totals[ahead]
+    return best
+
+
+@compiled
+def charger_on_the_way(
+    chargers: np.ndarray,
+    to_here: np.ndarray,
+    here_steps: np.ndarray,
+    to_goal: np.ndarray,
+    goal_steps: np.ndarray,
+    onward: float,
+    battery: int,
+    capacity: int,
+) -> int:
+    """Where to stop before a goal at which `onward` steps of battery must be left.
+
+    Best is the cheapest detour after which a full battery will do. Next is the charger nearest to
+    the goal. If none can be reached before moves begin to fail, it is the nearest one.
+    """
+    best, least = chargers[0], (3, np.inf)
+    for charger in chargers:
+        if here_steps[charger] > max(0, battery - 1.5 * GATE_MIDPOINT * capacity):
+            rank = (2, float(here_steps[charger]))
+        elif goal_steps[charger] + onward > capacity:
+            rank = (1, to_goal[charger])
+        else:
+            rank = (0, to_here[charger] + to_goal[charger])
+        if rank < least:
+            best, least = charger, rank
     return best

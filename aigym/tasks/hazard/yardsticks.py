@@ -9,7 +9,7 @@ from aigym.envs.hazard.settings import Level
 from aigym.jit import compiled
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.hazard.filter import HazardFilter
-from aigym.tasks.hazard.routes import first_move, hazard_costs, routes_to
+from aigym.tasks.hazard.routes import charger_on_the_way, first_move, hazard_costs, routes_to
 from aigym.tasks.yardsticks import Oracle
 
 AVERSION = 20.0
@@ -30,21 +30,13 @@ def _plan(
 ) -> tuple[int, bool]:
     """Returns the action, and whether to press on to a goal that no full battery makes safe."""
     to_goal, goal_steps = routes_to(successors, costs, np.full(1, goal))
-    onward = routes_to(successors, costs, chargers)[1][goal] + round(RESERVE * capacity)
+    onward = routes_to(successors, costs, chargers)[1][goal] + RESERVE * capacity
     if committed or len(chargers) == 0 or battery >= goal_steps[cell] + onward:
         return first_move(successors, costs, to_goal, cell), committed
     to_here, steps = routes_to(successors, costs, np.full(1, cell))
-    # Best is a charger from which the goal is safe, then one that gains ground, then the nearest.
-    best, least = chargers[0], (3, np.inf)
-    for charger in chargers:
-        if charger != cell and steps[charger] + RESERVE * capacity / 2 > battery:
-            rank = (2, to_here[charger])
-        elif goal_steps[charger] + onward > capacity:
-            rank = (1, to_goal[charger])
-        else:
-            rank = (0, to_here[charger] + to_goal[charger])
-        if rank < least:
-            best, least = charger, rank
+    best = charger_on_the_way(
+        chargers, to_here, steps, to_goal, goal_steps, onward, battery, capacity
+    )
     if best == cell and battery == capacity:
         return first_move(successors, costs, to_goal, cell), True
     to_charger = routes_to(successors, costs, np.full(1, best))[0]

@@ -1,0 +1,1 @@
+"""Shaw's agent, from "Hierarchical Polyphonic Active Inference in a Gridworld"."""
