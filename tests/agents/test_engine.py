@@ -159,7 +159,7 @@ def test_agrees_with_pymdp_where_the_posterior_factorises(seed):
     for factor, belief in enumerate(beliefs):
         assert engine.posterior(factor) == pytest.approx(np.ravel(belief), abs=1e-5)
     assert -engine.expected_free_energy().ravel() == pytest.approx(np.ravel(values), abs=1e-5)
-    first_actions = np.reshape(policies, (4, 4)).sum(axis=1)
+    first_actions = np.array(policies).reshape(4, 4).sum(axis=1)
     assert np.exp(engine.action_values()) == pytest.approx(first_actions, abs=1e-5)
 
 

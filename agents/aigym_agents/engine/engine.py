@@ -166,7 +166,7 @@ class Engine:
         planning.evaluate(self.tables, self._planner, self._history[self._last], depth, self.time)
         return depth
 
-    def _event(self, action: int, outcomes: Outcomes) -> list[int]:
+    def _event(self, action: int, outcomes: Any) -> list[int]:
         sizes = self.model.outcomes
         listed = isinstance(outcomes, _LISTS) or np.ndim(outcomes) == 1
         if not listed or len(outcomes) != len(sizes):

@@ -88,7 +88,7 @@ def _transition_novelty(tables: Tables, row: int, action: int) -> float:
     for turn in range(len(tables.moving)):
         index, shift = tables.moving[turn], tables.shifts[action, turn]
         if tables.arrays[index].novelty:
-            value += _expect(tables, index, shift, row, tables.sums[0, :0], np.bool_(False))
+            value += _expect(tables, index, shift, row, tables.sums[0, :0], False)
     return value
 
 
@@ -96,7 +96,7 @@ def _transition_novelty(tables: Tables, row: int, action: int) -> float:
 def _outcome_value(tables: Tables, row: int, utilities: np.ndarray, salience: bool) -> float:
     value, offset = 0.0, 0
     for modality in range(tables.modalities):
-        value += _expect(tables, modality, np.int64(0), row, utilities[offset:], salience)
+        value += _expect(tables, modality, 0, row, utilities[offset:], salience)
         offset += tables.arrays[modality].rows
     return value
 

@@ -29,6 +29,8 @@ REWARD, COLOUR = 1, 2
 """The modalities, after the cell."""
 PRIOR_COUNT = 0.1
 
+_CANDIDATES = [cell for cell in range(CELLS) if cell != START]
+
 
 @dataclasses.dataclass(frozen=True)
 class RoomsAgentSettings(StructureSettings):
@@ -73,7 +75,7 @@ def paying(cells: Iterable[int]) -> np.ndarray:
 def one_cell_pays(colour: int, colours: int) -> np.ndarray:
     """A hypothesis for each cell but the start, about the room of one colour."""
     hypotheses = np.zeros((CELLS - 1, 2, CELLS, colours))
-    hypotheses[..., colour] = paying(np.delete(range(CELLS), START)).transpose(2, 0, 1)
+    hypotheses[..., colour] = paying(_CANDIDATES).transpose(2, 0, 1)
     return hypotheses
 
 
@@ -121,6 +123,8 @@ class RoomsAgent:
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.rng = rng
+        self.adopted: list[str] = []
+        """The hypotheses that model reduction has accepted."""
         self._enter(observation)
 
     def _enter(self, observation: Observation) -> None:
@@ -140,8 +144,18 @@ class RoomsAgent:
         if leaving or not self.settings.thesis:  # a hidden room is best judged in hindsight
             engine.learn()
         if leaving:
-            self.settings.revise(self.reductions[self.colour])
+            self._revise(self.reductions[self.colour])
             self._enter(observation)
+
+    def _revise(self, reduction: Reduction) -> None:
+        if reduction.adopted is None:
+            self.settings.revise(reduction)
+            if (found := reduction.adopted) is not None:
+                self.adopted.append(
+                    str(found + 1)
+                    if self.settings.thesis
+                    else f"colour {self.colour}: cell {_CANDIDATES[found]}"
+                )
 
     def beliefs(self) -> dict[str, np.ndarray]:
         pays, room = self.engine.probabilities("A", REWARD)[1], self.engine.posterior(ROOM)

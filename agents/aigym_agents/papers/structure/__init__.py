@@ -1,0 +1,1 @@
+"""The simulations of Neacsu's thesis on structure learning."""

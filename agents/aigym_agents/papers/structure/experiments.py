@@ -1,0 +1,33 @@
+"""What the chapters' experiments have in common."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from aigym.harness.job import Job
+from aigym.harness.statistics import half_width
+from aigym.tasks.seeds import evaluation_seeds
+from aigym.tasks.task import Factory, Task
+
+
+def seeds(count: int, stream: int = 0) -> range:
+    """Fresh seeds, so that no experiment plays the official ones."""
+    return evaluation_seeds(count, seed=2024 + stream)
+
+
+def job(agent: Factory, task: Task, **settings: Any) -> Job:
+    return Job(functools.partial(agent, **settings), task)
+
+
+def above_zero(differences: ArrayLike) -> bool:
+    """Whether the whole interval of the mean is."""
+    values = np.asarray(differences, float)
+    return bool(values.mean() > half_width(values))
+
+
+def error_bars(axes: Any, x: ArrayLike, samples: np.ndarray, label: str) -> None:
+    """`samples` is (agents, each x)."""
+    widths = [half_width(column) for column in samples.T]
+    axes.errorbar(x, samples.mean(axis=0), widths, label=label, marker=".", capsize=2)

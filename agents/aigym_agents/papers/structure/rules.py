@@ -1,0 +1,190 @@
+"""Section 5.8: rule learning with and without model reduction."""
+
+import copy
+import dataclasses
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+from aigym.envs.rule.settings import CORRECT, FIRST_ANSWER, FORMS
+from aigym.harness.job import Job
+from aigym.harness.statistics import half_width
+from aigym.tasks.task import get_task
+from aigym_agents.engine import Engine
+from aigym_agents.engine.neural import simulate_responses
+from aigym_agents.papers.report import Report, Verdict, mean_and_interval
+from aigym_agents.papers.structure.experiments import above_zero, error_bars, job, seeds
+from aigym_agents.structure import rule
+
+_THESIS_AGENTS = 50
+_TRUE_RULE = "5"
+_SLOW, _TWENTY, _FOUR = "inference only, η = 1/512", "20 hypotheses", "4 hypotheses"
+_AGENTS: dict[str, dict[str, Any]] = {
+    "inference only, η = 0": {"learning_rate": 0},
+    _SLOW: {"learning_rate": 1 / 512},
+    "parameter learning": {},
+    _TWENTY: {"structure": "reduce"},
+    _FOUR: {"structure": "reduce", "hypotheses": 4},
+}
+_WORLDS = {
+    "SPM's process": FORMS["simulation"],
+    "the human task": FORMS["simulation"] | {"process": "human"},
+    "sides swapped (RCL)": FORMS["mirrored"],
+    "block 2's rule (RLC)": FORMS["simulation"] | {"rule": "RLC"},
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Group:
+    correct: np.ndarray
+    """(agents, trials)"""
+    adoptions: list[list[rule.Adoption]]
+
+    @property
+    def accuracy(self) -> np.ndarray:
+        return 100 * self.correct.mean(axis=1)
+
+
+def _job(agent: str, world: str = "SPM's process", **lengths: int) -> Job:
+    task = get_task("rule").with_settings(**_WORLDS[world], **lengths)
+    return job(rule.RuleAgent, task, **rule.FORMS["simulation"], **_AGENTS[agent])
+
+
+def _simulate(player: Job, agents: int) -> Group:
+    correct, adoptions = [], []
+
+    def keep(_: Any, agent: rule.RuleAgent) -> None:
+        if agent.trial == agent.engine.time == 0:
+            adoptions.append(agent.adoptions)  # which the agent goes on to fill
+
+    for seed in seeds(agents):
+        feedback = player.play(seed, watch=keep).states["feedback"]
+        correct.append(feedback[feedback > 0] == CORRECT)
+    return Group(np.array(correct), adoptions)
+
+
+def _reaction_times(player: Job, seed: int) -> list[float]:
+    """For each trial, the seconds that its steps' beliefs took to settle."""
+    engines: list[Engine] = []
+
+    def keep(_: Any, agent: rule.RuleAgent) -> None:
+        if agent.engine.time == 0:
+            engines.append(copy.deepcopy(agent.engine))
+
+    states = player.play(seed, watch=keep).states[1:]
+    trials = np.split(states, np.flatnonzero(states["feedback"]) + 1)[:-1]
+    times = []
+    for engine, steps in zip(engines, trials, strict=False):
+        steps = steps[(steps["last_action"] >= FIRST_ANSWER) | (steps["feedback"] == 0)]
+        outcomes = [[None] * 3, *steps[["what", "where", "feedback"]].tolist()]
+        responses = simulate_responses(engine, outcomes, steps["last_action"].tolist())
+        times.append(responses.reaction_times.sum())
+    return times
+
+
+def _agrees(samples: np.ndarray, mean: float, deviation: float) -> Verdict:
+    """Reproduced if the thesis' interval and ours overlap; partly within 5 points."""
+    gap = abs(samples.mean() - mean)
+    theirs = stats.t.ppf(0.975, _THESIS_AGENTS - 1) * deviation / np.sqrt(_THESIS_AGENTS)
+    if gap <= np.hypot(theirs, half_width(samples)):
+        return "reproduced"
+    return "partly" if gap <= 5 else "not reproduced"
+
+
+def add_to(report: Report, quick: bool) -> None:
+    agents = 4 if quick else 500
+    groups = {
+        agent: {world: _simulate(_job(agent, world), agents) for world in _WORLDS}
+        for agent in _AGENTS
+    }
+    rows = [
+        [agent, *(mean_and_interval(group.accuracy, 1) for group in worlds.values())]
+        for agent, worlds in groups.items()
+    ]
+    report.table("Rules: % correct with the thesis' model", ["Agent", *_WORLDS], rows)
+
+    simulated = {agent: worlds["SPM's process"] for agent, worlds in groups.items()}
+    none, slow, parameters, twenty, _ = (group.accuracy for group in simulated.values())
+    for subject, samples, mean, deviation in (
+        ("Correct with structure learning (section 5.8.3)", twenty, 87.6, 10.4),
+        ("Correct with inference only, which learns at 1/512", slow, 74.9, 9.3),
+    ):
+        measured = f"{mean_and_interval(samples, 1)}%"
+        report.claim(subject, f"{mean}%", measured, _agrees(samples, mean, deviation))
+    report.claim(
+        "Structure learning beats inference only",
+        "by 12.7 points",
+        f"by {mean_and_interval(twenty - slow, 1)}",
+        above_zero(twenty - slow),
+    )
+    report.claim(
+        "Most of that lead is parameter learning, which section 5.8 does not run alone",
+        "–",
+        f"{mean_and_interval(parameters, 1)}% without BMR, {mean_and_interval(none, 1)}% with no "
+        "learning",
+        "ours",
+    )
+    true = sum(bool(a) and a[0].hypothesis == _TRUE_RULE for a in simulated[_FOUR].adoptions)
+    table = [[true, agents - true], [47, _THESIS_AGENTS - 47]]
+    report.claim(
+        "With 4 hypotheses, agents adopt the true rule (figure 5.18)",
+        "47 of 50",
+        f"{true} of {agents}",
+        bool(stats.fisher_exact(table).pvalue > 0.05),
+    )
+    report.claim(
+        "The model is built around the true rule: that a house is its own answer is given",
+        "–",
+        "; ".join(
+            f"{mean_and_interval(groups[_TWENTY][world].accuracy, 1)}% with {world}"
+            for world in list(_WORLDS)[2:]
+        ),
+        "ours",
+    )
+    _add_figure(report, simulated, _add_reaction_times(report, quick))
+
+
+def _add_reaction_times(report: Report, quick: bool) -> dict[str, np.ndarray]:
+    agents, trials = (2, 2) if quick else (10, 32)
+    times = {
+        agent: np.array([_reaction_times(_job(agent, trials=trials), s) for s in seeds(agents)])
+        for agent in (_TWENTY, _SLOW)
+    }
+    for agent, name in ((_TWENTY, "structure learning"), (_SLOW, "inference only")):
+        slopes = 1000 * np.polyfit(np.arange(trials), times[agent].T, 1)[0]
+        report.claim(
+            f"Reaction times fall over trials, with {name} (figure 5.16c)",
+            "−1 ms a trial, of computer time",
+            f"{mean_and_interval(slopes, 1)} ms a trial, of settling time",
+            above_zero(-slopes),
+        )
+    return times
+
+
+def _add_figure(report: Report, groups: dict[str, Group], times: dict[str, np.ndarray]) -> None:
+    figure = Figure((11, 6.6), layout="constrained")
+    panels = figure.subplot_mosaic("AABBCC;DDDEEE")
+    for name, agent in zip("ABC", (_SLOW, _TWENTY, _FOUR), strict=True):
+        group = groups[agent]
+        panels[name].imshow(group.correct[:_THESIS_AGENTS], "gray", vmin=0, vmax=1.1, aspect="auto")
+        for row, adoptions in enumerate(group.adoptions[:_THESIS_AGENTS]):
+            for _, trial, hypothesis in adoptions:
+                colour = "tab:blue" if hypothesis == _TRUE_RULE else "tab:red"
+                panels[name].plot(trial, row, "o", color=colour, markersize=3)
+        panels[name].set(title=agent, xlabel="trial", ylabel="agent")
+    for agent, group in groups.items():
+        panels["D"].plot(100 * group.correct.mean(axis=0), label=agent)
+    panels["D"].set(ylim=(0, 102))
+    for agent, seconds in times.items():
+        error_bars(panels["E"], np.arange(seconds.shape[1]), seconds, agent)
+    for name, label in (("D", "% correct"), ("E", "reaction time in seconds")):
+        panels[name].set(xlabel="trial", ylabel=label)
+        panels[name].legend(fontsize="small", loc="lower right")
+    report.figure(
+        "rules",
+        figure,
+        "After figures 5.16 to 5.18. Black is an error. A dot marks the adoption of a hypothesis: "
+        "blue for the true rule, red for another.",
+    )
