@@ -3,7 +3,7 @@
 import collections
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -39,10 +39,10 @@ class Run(pydantic.BaseModel, frozen=True):
         return defined_means(self.episode_metrics)
 
 
-def play_run(job: Job, seeds: Sequence[int], on_episode: Callable[[], None] | None = None) -> Run:
+def play_run(job: Job, seeds: Sequence[int]) -> Run:
     learning_curve = _learning_curve(job)
     points = min(CURVE_POINTS, job.briefing.horizon)
-    earned, spent = np.zeros(points), np.zeros(points)
+    edges, earned = np.linspace(0, 1, points + 1), np.zeros(points + 1)
     metrics: dict[str, list[float | None]] = collections.defaultdict(lambda: [None] * len(seeds))
     returns, lengths, seconds = [], [], []
     for index, seed in enumerate(seeds):
@@ -52,18 +52,15 @@ def play_run(job: Job, seeds: Sequence[int], on_episode: Callable[[], None] | No
         steps = len(episode.rewards)
         lengths.append(steps)
         returns.append(float(episode.rewards.sum()))
-        shares = np.arange(steps) * points // steps
-        earned += np.bincount(shares, episode.rewards, points)
-        spent += np.bincount(shares, minlength=points)
+        so_far = np.append(0, episode.rewards).cumsum()
+        earned += np.interp(edges * steps, np.arange(steps + 1), so_far)
         for name, value in job.task.metrics(episode).items():
             metrics[name][index] = float(value) if math.isfinite(value) else None
-        if on_episode:
-            on_episode()
     return Run(
         returns=returns,
         lengths=lengths,
         episode_metrics=metrics,
-        curve=(earned / np.maximum(spent, 1)).tolist(),
+        curve=(np.diff(earned) * points / sum(lengths)).round(9).tolist(),
         # The median leaves out the compilation in the first episode.
         seconds=float(np.median(np.divide(seconds, lengths)) * sum(lengths)),
         informed=job.entrant.informed,

@@ -17,7 +17,7 @@ from aigym_leaderboard.ranking import Board, family
 from aigym_leaderboard.tables import count, duration
 
 MAX_AGENTS = 20
-_LABEL_LENGTH = 17
+_LABEL_LENGTH = 15
 _INK, _FAINT = "#212530", "#e4e1d8"
 _PALETTES = {
     "yardstick": ("#212530", "#5c6272", "#858a96"),
@@ -113,7 +113,7 @@ def _line(agent: str) -> str:
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
-    axes = Figure(figsize=(5.4, 4.2)).add_axes((0.125, 0.115, 0.605, 0.865))
+    axes = Figure(figsize=(5.4, 4.2)).add_axes((0.125, 0.115, 0.59, 0.865))
     # Placing the labels ourselves spares matplotlib from measuring every tick.
     axes.set_xlabel(x_label)
     axes.set_ylabel(y_label)
@@ -144,11 +144,16 @@ def _finish(axes: Axes, ends: Mapping[str, tuple[float, float]], colours: Mappin
             "clip_on": False,
         }
         axes.plot([x, 1, 1.05], [y, y, height], linewidth=0.6, alpha=0.4, **style)
-        label = agent if len(agent) <= _LABEL_LENGTH else "…" + agent[1 - _LABEL_LENGTH :]
-        axes.text(1.06, height, label, va="center", **style)
+        axes.text(1.06, height, _shortened(agent), va="center", **style)
     svg = io.StringIO()
     cast(Figure, axes.figure).savefig(svg, format="svg", transparent=True, metadata={"Date": None})
     return svg.getvalue()
+
+
+def _shortened(agent: str) -> str:
+    if len(agent) <= _LABEL_LENGTH:
+        return agent
+    return "…" + agent[max(agent.rfind(":"), len(agent) - _LABEL_LENGTH + 3) :]
 
 
 def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
@@ -156,4 +161,4 @@ def _spread(heights: np.ndarray, gap: float) -> np.ndarray:
     room = gap * np.arange(len(heights))
     pushed_up = np.maximum.accumulate(heights - room)
     pushed_down = np.minimum.accumulate((heights - room)[::-1])[::-1]
-    return ((pushed_up + pushed_down) / 2).clip(0, 1 - gap * (len(heights) - 1)) + room
+    return ((pushed_up + pushed_down) / 2).clip(gap / 2, 1 - gap * (len(heights) - 1)) + room

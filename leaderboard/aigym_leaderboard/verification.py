@@ -22,7 +22,7 @@ from aigym_leaderboard.ranking import COMPOSITES
 
 THREE_ERRORS = float(special.ndtr(3))
 """The one-sided level of three standard errors. Few episodes widen it, through Student's t."""
-_ROUNDING = 1e-9
+_ROUNDING = 1e-8
 _NOT_REPEATABLE = {"agent", "package_version", "seconds_per_step"}
 
 

@@ -88,6 +88,12 @@ def test_cutting_a_result_equals_playing_fewer_episodes(result):
     assert list(result.first(3).episodes()) == list(shorter.episodes())
 
 
+def test_the_curve_of_a_short_episode_has_no_holes():
+    result = aigym.evaluate("oracle", "rule", episodes=2)
+    assert result.lengths.max() < len(result.curve)
+    assert result.curve == pytest.approx([1] * len(result.curve))
+
+
 def test_learning_curves_are_kept_for_each_run():
     curve = np.array([[200, 2.0], [100, np.nan], [50, 1.0]])
     result = evaluate(learning_curve=curve, training_steps=200)
