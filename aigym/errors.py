@@ -12,7 +12,6 @@ EXTRAS = {
     "play": ("pygame",),
     "cluster": ("distributed",),
     "datasets": ("minari", "h5py"),
-    "fit": ("pandas",),
 }
 
 

@@ -18,7 +18,9 @@ FROZEN_LAKE, MINIGRID = "FrozenLake-v1", "MiniGrid-FourRooms-v0"
 POPGYM = "popgym-RepeatPreviousEasy-v0"
 UNUSUAL = {
     "abcd": {"wells": 100, "sequence": "ABCDEBF", "blocks": 3},
-    "geocaching": {"size": 30},
+    "geocaching": {"radius": 5, "slip": 0.2},
+    "rooms": {"visits": 1000},
+    "rule": {"trials": 320, "blocks": 3, "reveals": 5},
     "hazard": {"size": 48},
 }
 
