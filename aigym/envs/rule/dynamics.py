@@ -1,17 +1,18 @@
-"""The rule task's reset, step and observation."""
+"""The rule task's reset, step and observation.
+
+Tables stand in for conditions, as a branch on a coin toss costs more than the rest of a step.
+"""
 
 from aigym.envs.core.stream import below, uniform
 from aigym.envs.core.world import Dynamics
 from aigym.envs.rule.settings import (
     CENTRE,
-    CORRECT,
     FIRST_ANSWER,
     INCORRECT,
     LEFT,
     NO_FEEDBACK,
     NOTHING,
     RIGHT,
-    TOOL,
 )
 from aigym.jit import Record, jitable
 
@@ -36,11 +37,10 @@ def start_trial(state: Record, rules: Record) -> None:
     ball = below(state, rules.trials - state.trial)
     centre = (ball >= state.urn[0]) + (ball >= state.urn[0] + state.urn[1])
     state.urn[centre] -= 1
-    # The face is two images on from the tool.
-    turn = 1 + (uniform(state) < (rules.coupling if centre == TOOL else 0.5))
-    state.images[LEFT] = (centre + turn) % 3
+    swapped = int(uniform(state) < rules.swap_chances[centre])
+    state.images[LEFT] = rules.sides[centre, swapped]
     state.images[CENTRE] = centre
-    state.images[RIGHT] = (centre + 3 - turn) % 3
+    state.images[RIGHT] = rules.sides[centre, 1 - swapped]
 
 
 @jitable
@@ -58,17 +58,17 @@ def reset(state: Record, rules: Record) -> None:
 @jitable
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     target = state.rule[state.block, state.images[CENTRE]]
-    if action < FIRST_ANSWER and state.reveals_left > 0:
-        if rules.independent and action != CENTRE and action != target:
+    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
+        if rules.redrawn[action, target]:
             state.images[action] = below(state, 3)
         state.reveals_left -= 1
         state.what = state.images[action]
         state.where = action
         state.feedback = NO_FEEDBACK
         return 0.0, False
-    reward = 1.0 if action - FIRST_ANSWER == state.images[target] else 0.0
+    reward = rules.pay[action, state.images[target]]
     state.what = state.where = NOTHING
-    state.feedback = CORRECT if reward else INCORRECT
+    state.feedback = INCORRECT - int(reward)
     state.trial += 1
     if state.trial == rules.trials:
         if state.block + 1 == rules.blocks:

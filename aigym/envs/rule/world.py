@@ -7,7 +7,18 @@ from gymnasium import spaces
 
 from aigym.envs.core.world import World
 from aigym.envs.rule.dynamics import DYNAMICS
-from aigym.envs.rule.settings import CENTRE, IMAGES, MAX_BLOCKS, SLOTS, RuleSettings, parse_rule
+from aigym.envs.rule.settings import (
+    CENTRE,
+    FACE,
+    FIRST_ANSWER,
+    HOUSE,
+    IMAGES,
+    MAX_BLOCKS,
+    SLOTS,
+    TOOL,
+    RuleSettings,
+    parse_rule,
+)
 from aigym.jit import Record
 
 
@@ -22,9 +33,11 @@ class RuleLearning(World):
     settings: RuleSettings
 
     def __init__(self, settings: RuleSettings) -> None:
-        rule = np.zeros((MAX_BLOCKS, len(IMAGES)), np.uint8)
+        # Two sizes of record: a small one for the task itself, and one for any other setting.
+        rule = np.zeros((1 if settings.blocks == 1 else MAX_BLOCKS, len(IMAGES)), np.uint8)
         if settings.rule is not None:
             rule[: settings.blocks] = parse_rule(settings.rule, settings.blocks)
+        independent = settings.process == "spm"
         super().__init__(
             settings,
             horizon=settings.blocks * settings.trials * (settings.reveals + 1),
@@ -45,11 +58,16 @@ class RuleLearning(World):
             rules={
                 "rule": rule,
                 "drawn": settings.rule is None,
-                "independent": settings.process == "spm",
+                "independent": independent,
                 "trials": settings.trials,
                 "blocks": settings.blocks,
                 "reveals": settings.reveals,
-                "coupling": settings.coupling,
+                # By action, then by the right answer's image or slot.
+                "pay": np.eye(len(self.action_names), len(IMAGES), -FIRST_ANSWER),
+                "redrawn": np.array([[0, 1, 1], [0, 0, 0], [1, 1, 0]], np.uint8) * independent,
+                # By centre image: the left and right images, and the chance that they swap.
+                "sides": np.array([[HOUSE, FACE], [FACE, TOOL], [TOOL, HOUSE]], np.uint8),
+                "swap_chances": [settings.coupling, 0.5, 0.5],
             },
         )
 
