@@ -2,17 +2,19 @@
 
 import itertools
 import re
+import unicodedata
 from pathlib import Path
 
 from aigym.errors import UsageError
 
 MAX_NAME = 200
+_UNSAFE = ("Cc", "Cs")  # control codes, which a terminal would obey, and broken pairs
 _FORMULA = r"'*[=+\-@]"
 
 
 def subject_name(typed: str) -> str:
-    name = " ".join(typed.split())
-    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+    name = unicodedata.normalize("NFC", " ".join(typed.split()))
+    if not 0 < len(name) <= MAX_NAME or any(unicodedata.category(c) in _UNSAFE for c in name):
         raise UsageError(
             f"A subject's name must be 1 to {MAX_NAME} printable characters, not {typed[:40]!r}."
         )

@@ -56,7 +56,7 @@ def groups_figure(fit: Fit) -> Figure:
     places = np.arange(len(fit.agents))
     colours = [f"C{place}" for place in places]
     for (pooled, protected), (name, group) in zip(rows, fit.groups.items(), strict=True):
-        pooled.bar_label(pooled.barh(places, group.log_bayes_factors, color=colours), fmt="%.1f")
+        pooled.bar_label(pooled.barh(places, group.log_bayes_factors, color=colours), fmt="%.1f ")
         bars = protected.barh(places, group.selection.protected, color=colours)
         protected.bar_label(bars, fmt=" %.3f")
         pooled.set_title(f"{name} ({group.size})", loc="left")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from aigym.errors import UsageError, unknown
-from aigym_agents.fitting.data import FORMS, Block, Subject, block_tasks, form_task
+from aigym_agents.fitting.data import Block, Subject, block_tasks, form_task
 from aigym_agents.fitting.laplace import THESIS_PRIOR, Prior, fit_precision
 from aigym_agents.fitting.replay import Agents, Candidate, candidates
 from aigym_agents.fitting.result import Fit, SubjectFit
@@ -20,17 +20,15 @@ File = str | os.PathLike[str]
 
 def read_subjects(files: File | Sequence[File], form: str | None = None) -> list[Subject]:
     """Step tables or tables of rule trials. Names that differ only in case are one subject."""
-    if form is not None and form not in FORMS:
-        raise unknown("form", form, FORMS)
+    if form is not None:
+        form_task(form)  # refuses an unknown form before any file is read
     by_subject: dict[str, list[Row]] = {}
     for file in [files] if isinstance(files, str | os.PathLike) else files:
         for row in read_rows(Path(file)):
             by_subject.setdefault(row.subject().casefold(), []).append(row)
     subjects = []
     for rows in by_subject.values():
-        holds_steps = {"seed", "step", "action"} <= rows[0].columns.keys() or (
-            "format" in rows[0].columns and "trial" not in rows[0].columns
-        )
+        holds_steps = len({"format", "seed", "step", "action"} & rows[0].columns.keys()) >= 3
         blocks = (read_steps if holds_steps else read_trials)(rows, form)
         if not blocks:
             raise rows[0].error("step", f"{rows[0].subject()!r} took no step. Leave this game out.")
@@ -55,10 +53,11 @@ def fit(
     subjects = [each for each in given if isinstance(each, Subject)]
     subjects += read_subjects([each for each in given if not isinstance(each, Subject)], form)
     _require_alike(subjects, form)
-    models = candidates(agents, subjects[0].blocks[0].task, form)
+    task = subjects[0].blocks[0].task
+    models = candidates(agents, task, form)
     chosen = [_blocks_of(subject, block) for subject in subjects]
     fits = [_fit_one(*each, models, prior) for each in zip(subjects, chosen, strict=True)]
-    return Fit(subjects[0].blocks[0].task.name, list(models), fits)
+    return Fit(task.name, list(models), fits)
 
 
 def _require_alike(subjects: list[Subject], form: str | None) -> None:

@@ -4,7 +4,7 @@ import csv
 import dataclasses
 import io
 import json
-import re
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -20,7 +20,7 @@ HEADER_WITHIN = 100
 _DELIMITERS = ",;\t|"
 _SPELLINGS = {"center": "centre", "participant": "subject"}
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_WHOLE = re.compile(r"\+?(\d{1,18})(?:[.,]0{1,2})?")
+_WHOLE_BELOW = 1e15
 
 Value = TypeVar("Value")
 
@@ -52,29 +52,24 @@ class Row:
         except UsageError as error:
             raise self.error("subject", str(error)) from None
 
-    def whole(self, column: str) -> int:
-        match = _WHOLE.fullmatch(self[column])
-        if match is None:
-            raise self.expected(column, "a whole number")
-        return int(match[1])
-
     def number(self, column: str) -> float:
+        """NaN if the cell holds none."""
         try:
             return float(self[column].replace(",", ".").replace("−", "-"))
         except ValueError:
-            raise self.expected(column, "a number") from None
+            return math.nan
 
-    def label(self, column: str) -> str:
-        """A whole number or a name, in one spelling."""
-        if _WHOLE.fullmatch(self[column]):
-            return str(self.whole(column))
-        name = " ".join(self[column].casefold().split())
-        if not name or not name.isprintable():
-            raise self.expected(column, "a number or a name")
-        return name
+    def whole(self, column: str) -> int:
+        number = self.number(column)
+        if not (0 <= number < _WHOLE_BELOW and number.is_integer()):
+            raise self.expected(column, "a whole number")
+        return int(number)
+
+    def word(self, column: str) -> str:
+        return " ".join(self[column].casefold().split())
 
     def choice(self, column: str, meanings: Mapping[str, Value], what: str) -> Value:
-        word = " ".join(self[column].casefold().split())
+        word = self.word(column)
         if word not in meanings:
             raise self.expected(column, what)
         return meanings[word]

@@ -18,9 +18,8 @@ _IMAGES = {name: image for image, name in enumerate(IMAGES)}
 _SLOTS = {word: slot for slot, name in enumerate(SLOTS) for word in (name, name[0])}
 _SLOTS |= {"center": CENTRE, "middle": CENTRE}
 _WORD = re.compile(r"[^\s,;|/>→+_\-\[\]'\"]+")
-_VERDICTS = dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "correct"), True)
-_VERDICTS |= dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n"), False)
-_VERDICTS |= {"incorrect": False}
+_VERDICTS = dict.fromkeys(("true", "yes", "y", "correct"), True)
+_VERDICTS |= dict.fromkeys(("false", "no", "n", "incorrect"), False)
 
 
 class Trial(NamedTuple):
@@ -43,14 +42,18 @@ def read_trials(rows: list[Row], form: str | None) -> list[Block]:
     tasks = block_tasks(form_task(form)) if form else []
     settings = RuleSettings.of(tasks[0].settings if tasks else {"reveals": REVEALS})
     blocks: dict[str, dict[int, Trial]] = {}
+    # Among numbered blocks, a word is a fault and not a block of its own.
+    named = not any(row.number("block") >= 0 for row in rows if "block" in row.columns)
     for row in rows:
         require_columns(row, COLUMNS)
         trial = _parse(row, settings.reveals)
-        label = _label(trial, len(tasks), settings.trials)
+        label = _label(trial, len(tasks), settings.trials, named)
         earlier = blocks.setdefault(label, {}).setdefault(trial.number, trial)
         if earlier is not trial:
             hint = "" if "block" in row.columns else " Is a block column missing?"
             raise row.error("trial", f"trial {trial.number} is also at {earlier.row}.{hint}")
+    if not any(trial.reveals for block in blocks.values() for trial in block.values()):
+        _warn(rows[0], "reveals", f"{rows[0].subject()!r} revealed nothing in any trial.")
     read = []
     for label in sorted(blocks, key=lambda label: (len(label), label)):
         trials = [trial for _, trial in sorted(blocks[label].items())]
@@ -78,11 +81,12 @@ def _parse(row: Row, most_reveals: int) -> Trial:
     if len(words) > most_reveals:
         raise row.error("reveals", f"{len(words)} reveals, but a trial allows {most_reveals}.")
     answer = row.choice("answer", _IMAGES, "tool, house or face")
-    correct = row.choice("correct", _VERDICTS, "1 or 0")
+    score = row.number("correct")
+    correct = bool(score) if score in (0, 1) else row.choice("correct", _VERDICTS, "1 or 0")
     return Trial(row, number, images, [_SLOTS[word] for word in words], answer, correct)
 
 
-def _label(trial: Trial, form_blocks: int, form_trials: int) -> str:
+def _label(trial: Trial, form_blocks: int, form_trials: int, named: bool) -> str:
     row = trial.row
     if "block" not in row.columns:
         block = max(trial.number - 1, 0) // form_trials + 1 if form_blocks else 1
@@ -91,14 +95,22 @@ def _label(trial: Trial, form_blocks: int, form_trials: int) -> str:
         return str(block)
     if form_blocks and not 1 <= row.whole("block") <= form_blocks:
         raise row.expected("block", f"one of this form's blocks, 1 to {form_blocks}")
-    return row.label("block")
+    if form_blocks or not named:
+        return str(row.whole("block"))
+    if not (row["block"] and row.word("block").isprintable()):
+        raise row.expected("block", "a number or a name")
+    return row.word("block")
+
+
+def _warn(row: Row, column: str, reason: str) -> None:
+    warnings.warn(str(row.error(column, reason)), DataWarning, stacklevel=2)
 
 
 def _warn_of_gaps(trials: list[Trial]) -> None:
     for before, trial in itertools.pairwise(trials):
         if trial.number > before.number + 1:
             reason = f"trial {trial.number} follows {before.number}, so agents miss those between."
-            warnings.warn(str(trial.row.error("trial", reason)), DataWarning, stacklevel=2)
+            _warn(trial.row, "trial", reason)
             return
 
 
@@ -111,7 +123,7 @@ def _warn_of_contradictions(trials: list[Trial]) -> None:
                 "no one rule explains this feedback and the block's earlier feedback. "
                 "Check that 1 means correct, and that each rule has its own block."
             )
-            warnings.warn(str(trial.row.error("correct", reason)), DataWarning, stacklevel=2)
+            _warn(trial.row, "correct", reason)
             return
 
 

@@ -1,9 +1,10 @@
-import sys
 import warnings
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from aigym.cli.output import warn
 
 
 def command(
@@ -42,6 +43,5 @@ def command(
         result = fit(files, agents, form=form, block=block, prior=prior)
     result.save(folder)
     Console().print(result)
-    for warning in caught:
-        print(f"aigym: warning: {warning.message}", file=sys.stderr)
+    warn(f"warning: {warning.message}" for warning in caught)
     print(f"Tables and figures: {folder}")
