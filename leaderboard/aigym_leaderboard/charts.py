@@ -60,10 +60,12 @@ def charts(board: Board, crossover: Crossover | None) -> dict[str, str]:
 
 
 def _within_episode(board: Board, colours: Mapping[str, str]) -> str:
-    axes = _axes("Share of the episode", "Reward a step")
+    axes = _axes("Share of the episode", "Reward in each tenth")
     ends = {}
     for agent, colour in colours.items():
-        curve = np.array(board.results[agent].curve)
+        result = board.results[agent]
+        # A rate would favour agents whose episodes take fewer steps. These add up to the return.
+        curve = np.array(result.curve) * result.lengths.mean() / 10
         # Tasks that pay on a fixed beat would show that beat, and hide the learning.
         parts = np.array_split(np.arange(len(curve)), min(10, len(curve)))
         shares = [(part.mean() + 0.5) / len(curve) for part in parts]

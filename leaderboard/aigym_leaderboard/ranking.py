@@ -5,6 +5,7 @@ import dataclasses
 import json
 from collections.abc import Hashable, Iterable, Sequence
 
+from aigym.errors import UsageError
 from aigym.harness.agents import package_of
 from aigym.harness.result import Result
 from aigym.harness.statistics import Estimate, interquartile_mean
@@ -29,6 +30,8 @@ COMPOSITES = {
         "hazard": "polyphonic-plus",
     },
 }
+MAX_AGENTS = 500
+"""On one board, where every pair is compared."""
 _FAMILIES = {"aigym_agents": "inference", "aigym_baselines": "rl"}
 
 
@@ -139,6 +142,8 @@ def rank(results: Iterable[Result], stored: Iterable[Result] = ()) -> Leaderboar
 
 def _board(entries: Iterable[tuple[Result, bool]]) -> Board:
     ordered = sorted(entries, key=lambda entry: (-entry[0].returns.mean(), entry[0].agent))
+    if len(ordered) > MAX_AGENTS:
+        raise UsageError(f"At most {MAX_AGENTS} agents can be ranked together, not {len(ordered)}.")
     places = ranks([result.return_estimate() for result, _ in ordered])
     return Board([Row(r, place, kept) for (r, kept), place in zip(ordered, places, strict=True)])
 

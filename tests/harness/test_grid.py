@@ -1,5 +1,6 @@
 """Runs that survive and scale. Every worker here is a real process."""
 
+import dataclasses
 import os
 import signal
 import socket
@@ -14,6 +15,7 @@ import pytest
 import aigym
 from aigym.harness import inputs, storage
 from aigym.harness.grid import run_grid
+from aigym.registry import TASKS
 
 AGENTS = """
 import os, pathlib, sys, time
@@ -88,6 +90,16 @@ def has_ended(process):
 
 def test_two_jobs_give_the_same_returns():
     assert_matches_evaluate(grid(jobs=2))
+
+
+def test_workers_play_a_task_that_the_user_registered(monkeypatch):
+    Path("own_task.py").write_text("from aigym.tasks.maze.task import MAZE")
+    entry = dataclasses.replace(
+        TASKS["abcd"], env_id="own/Maze-v0", task="own_task:MAZE", defaults={"block_steps": 70}
+    )
+    monkeypatch.setitem(TASKS, "own", entry)
+    report = run_grid(["own"], [], "out", episodes=2, jobs=1)
+    assert [result.lengths.tolist() for result in report.results] == [[[70, 70]]] * 2
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")

@@ -179,6 +179,7 @@ def edit(**changes):
         (edit(returns=[[1, 2]]), "one value for each"),
         (edit(seeds=[1] * 6), "consecutive"),
         (edit(agent="a\nb"), "control character"),
+        (edit(agent_settings={"key": "\udc80"}), "surrogate"),
         (edit(format=2), "format 1"),
     ],
 )
