@@ -71,14 +71,20 @@ def _went_straight(episode: Episode) -> bool:
     return bool(episode.rewards[distance - 1])
 
 
-def _new_ground(episode: Episode) -> float:
-    """The percentage of moves that reach a new cell, up to the first find."""
+def _path(episode: Episode) -> np.ndarray:
+    """The cells up to the first find."""
     moves = episode.rewards.argmax() + 1 if episode.rewards.any() else len(episode.rewards)
-    return 100 * (len(set(episode.states["cell"][: moves + 1])) - 1) / moves
+    return episode.states["cell"][: moves + 1]
+
+
+def _new_ground(episode: Episode) -> float:
+    """The percentage of moves that reach a new cell."""
+    cells = _path(episode)
+    return 100 * (len(set(cells)) - 1) / (len(cells) - 1)
 
 
 def _draw_path(axes: Any, episode: Episode, title: str) -> None:
-    rows, columns = np.divmod(episode.states["cell"], SIDE)
+    rows, columns = np.divmod(_path(episode), SIDE)
     axes.plot(columns, rows, color="tab:blue")
     axes.plot(columns[0], rows[0], "o", color="tab:purple")
     axes.plot(*divmod(episode.states["cache"][0], SIDE)[::-1], "*", color="tab:orange", ms=14)

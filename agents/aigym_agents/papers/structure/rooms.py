@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -25,6 +25,15 @@ _TEST_BLOCKS = 20
 _THRESHOLD = 0.25
 _IDENTITY, _EVEN_SPLIT = 0, 6
 _TASK = get_task("rooms").with_settings(**FORMS["thesis"])
+
+
+class _Results(NamedTuple):
+    curves: np.ndarray
+    """(agents, blocks). The rest are (agents, LENGTHS)."""
+    rewards: dict[str, np.ndarray]
+    gains: dict[str, np.ndarray]
+    chosen: np.ndarray
+    """The hypothesis adopted, or -1."""
 
 
 def _train(seed: int, blocks: int, reward: float = 3) -> tuple[np.ndarray, list[RoomsAgent]]:
@@ -94,20 +103,16 @@ def add_to(report: Report, quick: bool) -> None:
             ("no BMR, novelty off at test", learnt, "off"),
         )
     }
-    _add_claims(report, np.array(curves), rewards, gains, chosen)
+    results = _Results(np.array(curves), rewards, gains, chosen)
+    _add_claims(report, results)
     _add_controls(report, tests)
-    _add_preferences(report, np.array(curves)[:, :20].sum(axis=1), gains["before BMR"][:, 2])
-    _add_figures(report, np.array(curves), rewards, gains, chosen)
+    _add_preferences(report, results.curves[:, :20].sum(axis=1), gains["before BMR"][:, 2])
+    _add_figures(report, results)
     _add_concepts(report, learnt[0], pruned[0])
 
 
-def _add_claims(
-    report: Report,
-    curves: np.ndarray,
-    rewards: dict[str, np.ndarray],
-    gains: dict[str, np.ndarray],
-    chosen: np.ndarray,
-) -> None:
+def _add_claims(report: Report, results: _Results) -> None:
+    curves, rewards, gains, chosen = results
     early, late = curves[:, :10].mean(axis=1), curves[:, -10:].mean(axis=1)
     report.claim(
         "Reward per block grows with learning (figure 4.5a)",
@@ -153,7 +158,7 @@ def _add_claims(
     report.claim(
         "No agent keeps all 16 rooms apart (hypothesis 1, section 4.3.3)",
         "0 of 60",
-        f"{apart} of {chosen.size}, and {np.sum(chosen[:, 1:] == _IDENTITY)} from 10 blocks on",
+        f"{apart} of {chosen.size}",
         True if apart == 0 else "partly" if apart < chosen.size / 10 else False,
     )
     rows = [[name, *map(mean_and_interval, values.T)] for name, values in rewards.items()]
@@ -189,13 +194,8 @@ def _add_preferences(report: Report, strong_reward: np.ndarray, strong_gain: np.
         )
 
 
-def _add_figures(
-    report: Report,
-    curves: np.ndarray,
-    rewards: dict[str, np.ndarray],
-    gains: dict[str, np.ndarray],
-    chosen: np.ndarray,
-) -> None:
+def _add_figures(report: Report, results: _Results) -> None:
+    curves, rewards, gains, chosen = results
     figure = Figure((10, 6.4), layout="constrained")
     learning, testing, gaining, merging = figure.subplots(2, 2).flat
     error_bars(learning, np.arange(curves.shape[1]) + 1, curves, "")
