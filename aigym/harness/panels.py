@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,9 +24,19 @@ RAMP = np.vstack([np.linspace(WHITE, _BLUE, _SHADES), WALL]).astype(np.uint8)
 
 @dataclasses.dataclass(frozen=True)
 class Moment:
-    world: Image.Image
+    size: tuple[int, int]
+    pixels: bytes
+    """Of the world, compressed: a long film would otherwise take gigabytes."""
     beliefs: dict[str, np.ndarray]
     earned: float = 0.0
+
+    @classmethod
+    def of(cls, picture: np.ndarray, beliefs: Any) -> "Moment":
+        height, width, _ = picture.shape
+        return cls((width, height), zlib.compress(picture.tobytes(), 1), snapshot(beliefs))
+
+    def world(self) -> Image.Image:
+        return Image.frombytes("RGB", self.size, zlib.decompress(self.pixels))
 
 
 def snapshot(beliefs: Any) -> dict[str, np.ndarray]:
@@ -33,9 +44,7 @@ def snapshot(beliefs: Any) -> dict[str, np.ndarray]:
     if not isinstance(beliefs, Mapping):
         raise TypeError(f"beliefs() must return a dict of arrays, not {type(beliefs).__name__}")
     named = list(beliefs.items())[:MAX_PANELS]
-    return {
-        str(name): _drawable(np.ma.array(values, np.float32, copy=True)) for name, values in named
-    }
+    return {str(name): _drawable(np.ma.array(values, float, copy=True)) for name, values in named}
 
 
 def _drawable(belief: np.ma.MaskedArray) -> np.ndarray:
@@ -137,7 +146,7 @@ class Board:
         self, title: str, moments: Sequence[Moment], labels: Mapping[str, Sequence[str]]
     ) -> None:
         self.title = title
-        width, height = moments[0].world.size
+        width, height = moments[0].size
         names = dict.fromkeys(name for moment in moments for name in moment.beliefs)
         self.panels = []
         left, top, bottom = width + _MARGIN, _HEADER, _HEADER + height
@@ -154,9 +163,9 @@ class Board:
 
     def draw(self, moment: Moment) -> Image.Image:
         image = Image.new("RGB", self.size, PAPER)
-        image.paste(moment.world, (0, _HEADER))
-        _write(image, self.title, 8, 5, moment.world.width - 110, 15)
-        _write(image, f"return {round(moment.earned, 1):g}", moment.world.width - 96, 5, 96, 15)
+        image.paste(moment.world(), (0, _HEADER))
+        _write(image, self.title, 8, 5, moment.size[0] - 110, 15)
+        _write(image, f"return {round(moment.earned, 1):g}", moment.size[0] - 96, 5, 96, 15)
         for panel in self.panels:
             if panel.name in moment.beliefs:
                 panel.draw(image, moment.beliefs[panel.name])

@@ -11,13 +11,13 @@ from PIL import Image
 
 from aigym.errors import UsageError
 from aigym.harness.job import Job
-from aigym.harness.panels import RAMP, Board, Moment, snapshot
+from aigym.harness.panels import RAMP, Board, Moment
 from aigym.settings import checked
 from aigym.tasks.seeds import MAX_EPISODES, evaluation_seeds
 from aigym.tasks.task import Episode, Factory, Task
 
-FRAMES = 200
-MAX_FRAMES = 2000
+FRAMES = 250
+MAX_FRAMES = 1000
 _MILLISECONDS, _LAST_MILLISECONDS = 160, 1500
 _COLOURS, _PALETTE_FRAMES = 127, 6
 
@@ -44,7 +44,7 @@ def watch(
     episode_seed = evaluation_seeds(MAX_EPISODES, seed)[episode]
     job = Job(agent, task)
     played, moments = film(job, episode_seed, frames, every)
-    board = Board(f"{job.entrant.name} on {job.task.name}", moments, belief_labels(job))
+    board = Board(f"{job.entrant.name} on {job.task.name}", moments, _labels(job))
     gif = _encoded(board, moments)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(gif)
@@ -61,15 +61,14 @@ def film(job: Job, seed: int, frames: int = FRAMES, every: int = 1) -> tuple[Epi
         step = next(steps)
         if step % every == 0 and len(kept) < frames:
             env.render_mode = "rgb_array"
-            picture = Image.fromarray(env.render())
-            kept[step] = Moment(picture, snapshot(getattr(agent, "beliefs", dict)()))
+            kept[step] = Moment.of(env.render(), getattr(agent, "beliefs", dict)())
 
     episode = job.play(seed, watch=keep)
     earned = np.concatenate([[0], np.cumsum(episode.rewards)])
     return episode, [dataclasses.replace(kept[step], earned=earned[step]) for step in kept]
 
 
-def belief_labels(job: Job) -> dict[str, list[str]]:
+def _labels(job: Job) -> dict[str, list[str]]:
     labels = getattr(job.agent, "belief_labels", {})
     return {str(name): [str(label) for label in each] for name, each in labels.items()}
 

@@ -13,7 +13,7 @@ def command(
     ] = None,
     episode: Annotated[int, typer.Option(help="Which episode to show, from 0.")] = 0,
     seed: Annotated[int | None, typer.Option(help="Draws fresh episodes, as in bench.")] = None,
-    frames: Annotated[int, typer.Option(help="The most steps to show.")] = 200,
+    frames: Annotated[int, typer.Option(help="The most steps to show.")] = 250,
     every: Annotated[int, typer.Option(help="Show one step in this many.")] = 1,
 ) -> None:
     """Animate an episode: the world beside the agent's beliefs."""

@@ -16,7 +16,7 @@ def run_figure(job: Job, seed: int) -> Figure:
     figure = Figure(figsize=(10, 5.4), layout="constrained")
     left, right = figure.subfigures(1, 2, width_ratios=(1, 2.7))
     world, belief = left.subplots(2)
-    world.imshow(moments[-1].world)
+    world.imshow(moments[-1].world())
     shades = colormaps["Blues"].with_extremes(bad="#3a4050")
     belief.imshow(moments[-1].beliefs["hazard"], cmap=shades, vmin=0, vmax=1)
     world.set(title="World", xticks=[], yticks=[])
