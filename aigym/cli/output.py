@@ -44,6 +44,8 @@ def resumable() -> Iterator[None]:
     except KeyboardInterrupt:
         warn([f"Stopped. {advice}"])
         raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:  # as in `aigym bench | head`, which typer ends quietly
+        raise
     except OSError as error:
         warn([f"{error}. {advice}"])
         raise typer.Exit(1) from None
