@@ -41,7 +41,7 @@ class _SafeCache(FunctionCache):
 
 def jitable(function: Function) -> Function:
     """A plain function that compiled code may call. From Python it runs uncompiled."""
-    return register_jitable(function)
+    return register_jitable(forceinline=True)(function)
 
 
 def compiled(function: Function, *also_from: str, **options: Any) -> Function:

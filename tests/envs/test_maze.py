@@ -73,7 +73,7 @@ def test_starts_and_goals_are_uniform():
     lanes = gym.make_vec("aigym/ABCD-v0", 30_000)
     lanes.reset(seed=0)
     assert stats.chisquare(np.bincount(lanes.records["tile"], minlength=105)).pvalue > 0.001
-    _, counts = np.unique(lanes.records["goals"][:, 0, :4], axis=0, return_counts=True)
+    _, counts = np.unique(lanes.records["goals"][:, :4], axis=0, return_counts=True)
     assert len(counts) > 3020
     assert stats.chisquare(counts).pvalue > 0.001
 
@@ -83,7 +83,7 @@ def test_a_pool_holds_distinct_tasks_and_is_drawn_per_episode():
     pools = []
     for seed in range(20):
         env.reset(seed=seed)
-        pools.append(frozenset(map(bytes, env.state.goals[:250, :4])))
+        pools.append(frozenset(map(bytes, env.state.schedule[:250, :4])))
     assert {len(pool) for pool in pools} == {10}
     assert len(set(pools)) == 20
 

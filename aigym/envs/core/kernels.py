@@ -14,6 +14,7 @@ BAD_ACTION, NEEDS_RESET = -1, -2
 """What a step returns when it refuses, having changed nothing."""
 CONTINUE, SKIP = -1, -2
 """In place of a lane's seed: reset it on its current stream, or leave it alone."""
+_CACHED_LANES = 64  # so few records stay in the fastest cache while each key is read
 
 
 class Kernels(NamedTuple):
@@ -46,9 +47,12 @@ def conclude(state: Record, rules: Record, action: int, reward: float, terminate
 @compiled
 def gather(words: np.ndarray, out: np.ndarray) -> None:
     """Copies the leading int64 fields of each record into one contiguous row a field."""
-    for key in range(out.shape[0]):
-        for lane in range(out.shape[1]):
-            out[key, lane] = words[lane, key]
+    keys, lanes = out.shape
+    for first in range(0, lanes, _CACHED_LANES):
+        for key in range(keys):
+            # Unsigned indices need no test for wrapping round.
+            for lane in range(np.uint64(first), np.uint64(min(first + _CACHED_LANES, lanes))):
+                out[key, lane] = words[lane, key]
 
 
 @functools.cache

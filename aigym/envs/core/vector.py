@@ -156,7 +156,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):
     def _observation(self) -> Observation:
         rows = np.empty((len(self.world.discretes), self.num_envs), np.int64)
         gather(self._words, rows)
-        observation = dict(zip(self.world.discretes, rows))  # noqa: B905
+        observation = {key: rows[index] for index, key in enumerate(self.world.discretes)}
         for key, view in self._boxes:
             observation[key] = view.copy()
         if self._window is not None:

@@ -1,6 +1,6 @@
 """What an environment's author writes: settings, spaces, a record and three plain functions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -51,8 +51,12 @@ class World:
         observed: Mapping[str, spaces.Discrete | spaces.Box],
         hidden: Fields,
         rules: Mapping[str, Any],
+        bulky: Sequence[tuple[Any, ...]] = (),
     ) -> None:
-        """`hidden` lists the state's other fields as NumPy does. `rules` holds constants."""
+        """`hidden` lists the state's other fields as NumPy does. `rules` holds constants.
+
+        `bulky` fields are hidden ones that an episode's history leaves out, to stay small.
+        """
         self.settings = settings
         self.horizon = horizon
         self.actions = len(self.action_names)
@@ -67,7 +71,8 @@ class World:
         fields: Fields = [(key, np.int64) for key in self.discretes]
         fields += [("rng", np.uint64), ("steps", np.int32), ("status", np.int32)]
         fields += [(key, self.observed[key].dtype, self.observed[key].shape) for key in self.boxes]
-        self.dtype = np.dtype(fields + hidden, align=True)
+        self.history_dtype = np.dtype([*fields, *hidden], align=True)
+        self.dtype = np.dtype([*fields, *hidden, *bulky], align=True)
         self.rules = pack({**rules, "actions": self.actions, "horizon": horizon})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "World":

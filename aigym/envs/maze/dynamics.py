@@ -13,9 +13,9 @@ def draw_goals(state: Record, rules: Record, block: int) -> None:
         well = below(state, rules.wells)
         taken = False
         for earlier in range(symbol):
-            taken |= state.goals[block, earlier] == well
+            taken |= state.schedule[block, earlier] == well
         if not taken:
-            state.goals[block, symbol] = well
+            state.schedule[block, symbol] = well
             symbol += 1
 
 
@@ -24,7 +24,7 @@ def repeats_goals(state: Record, rules: Record, block: int) -> bool:
     for earlier in range(block):
         same = True
         for symbol in range(rules.symbols):
-            same &= state.goals[earlier, symbol] == state.goals[block, symbol]
+            same &= state.schedule[earlier, symbol] == state.schedule[block, symbol]
         if same:
             return True
     return False
@@ -37,7 +37,7 @@ def draw_from_pool(state: Record, rules: Record, block: int) -> None:
     for earlier in range(block):
         if state.pool_entry[earlier] == state.pool_entry[block]:
             for symbol in range(rules.symbols):
-                state.goals[block, symbol] = state.goals[earlier, symbol]
+                state.schedule[block, symbol] = state.schedule[earlier, symbol]
             return
     draw_goals(state, rules, block)
     while repeats_goals(state, rules, block):
@@ -45,17 +45,24 @@ def draw_from_pool(state: Record, rules: Record, block: int) -> None:
 
 
 @jitable
+def start_block(state: Record, rules: Record, block: int) -> None:
+    state.block = block
+    state.block_end = (block + 1) * rules.block_steps
+    state.phase = 0
+    for symbol in range(rules.symbols):
+        state.goals[symbol] = state.schedule[block, symbol]
+
+
+@jitable
 def reset(state: Record, rules: Record) -> None:
     state.tile = below(state, rules.tiles)
-    state.block = 0
-    state.phase = 0
-    state.block_end = rules.block_steps
     state.new_block = 0
     for block in range(rules.blocks):
         if rules.task_pool:
             draw_from_pool(state, rules, block)
         else:
             draw_goals(state, rules, block)
+    start_block(state, rules, 0)
 
 
 @jitable
@@ -63,14 +70,12 @@ def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     state.tile = rules.successors[state.tile, action]
     well = rules.well_at[state.tile]
     reward = 0.0
-    if well >= 0 and well == state.goals[state.block, rules.sequence[state.phase]]:
+    if well >= 0 and well == state.goals[rules.sequence[state.phase]]:
         reward = 1.0
         state.phase = (state.phase + 1) % rules.phases
     state.new_block = 0
     if state.steps == state.block_end and state.steps < rules.horizon:
-        state.block += 1
-        state.phase = 0
-        state.block_end += rules.block_steps
+        start_block(state, rules, state.block + 1)
         state.new_block = rules.signal_blocks
     return reward, False
 

@@ -27,7 +27,7 @@ def _padded(values: Any, size: int) -> np.ndarray:
 
 
 class Maze(World):
-    """Hidden fields: `tile`, `block`, `phase`, and `goals[block, symbol]`, which are wells."""
+    """Hidden: `tile`, `block`, `phase`, and wells: `goals[symbol]`, `schedule[block]`."""
 
     Settings = MazeSettings
     dynamics = DYNAMICS
@@ -54,8 +54,11 @@ class Maze(World):
                 ("tile", np.uint16),
                 ("block", np.uint16),
                 ("phase", np.uint16),
+                ("goals", np.uint8, (MAX_SYMBOLS,)),
+            ],
+            bulky=[
                 ("pool_entry", np.uint16, (blocks,)),
-                ("goals", np.uint8, (blocks, MAX_SYMBOLS)),
+                ("schedule", np.uint8, (blocks, MAX_SYMBOLS)),
             ],
             rules={
                 "successors": _padded(layout.successors, room),
@@ -75,7 +78,7 @@ class Maze(World):
 
     def goal_wells(self, state: Record) -> np.ndarray:
         """The well of each phase of the current block."""
-        return state["goals"][state["block"], self.settings.symbol_at_phase]
+        return state["goals"][self.settings.symbol_at_phase]
 
     def fix(self, state: Record, goals: Any = None, start: Any = None, **_: Any) -> None:
         """`goals` is a well for each symbol, or one such row a block. `start` is a tile."""
@@ -93,4 +96,5 @@ class Maze(World):
         for row in rows:
             if len({checked("A goal", well, int, (0, wells - 1)) for well in row}) < len(row):
                 raise UsageError(f"goals must be different wells, not {row.tolist()}.")
-        state.goals[:blocks, : len(symbols)] = rows
+        state.schedule[:blocks, : len(symbols)] = rows
+        state.goals[:] = state.schedule[0]

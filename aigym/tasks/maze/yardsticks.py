@@ -35,7 +35,7 @@ class MazeOracle(Oracle):
 
     def act(self) -> int:
         state, routes = self.state, self.routes
-        goal = state["goals"][state["block"], routes.symbol_at[state["phase"]]]
+        goal = state["goals"][routes.symbol_at[state["phase"]]]
         return routes.action_to[goal][state["tile"]]
 
 
