@@ -125,9 +125,9 @@ def _hazard(grid: HazardGrid) -> Display:
     def scene(seen: Observation) -> Scene:
         size, radius = len(seen["walls"]), len(seen["cues"]) // 2
         row, column = divmod(seen["cell"], size)
-        cues = np.full((size + 2 * radius,) * 2, -1)
-        cues[row : row + 2 * radius + 1, column : column + 2 * radius + 1] = seen["cues"]
-        cues = cues[radius : radius + size, radius : radius + size].ravel()
+        padded = np.full((size + 2 * radius,) * 2, -1)  # -1 is out of sight
+        padded[row : row + 2 * radius + 1, column : column + 2 * radius + 1] = seen["cues"]
+        cues = padded[radius : radius + size, radius : radius + size].ravel()
         signs = np.where(seen["chargers"].ravel(), "+", np.where(cues > 0, "!", ".")).tolist()
         signs[seen["goal"]], signs[seen["cell"]] = "G", "@"
         # A cue keeps its colour under a sign, so that nothing observed is hidden.

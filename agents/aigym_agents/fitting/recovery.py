@@ -19,7 +19,7 @@ WIDE_PRIOR = Prior(variance=1)
 RECOVERED = 0.9
 """The protected exceedance probability at which a group's generating model counts as found."""
 
-PEOPLE = {
+PEOPLE: dict[str, dict[str, tuple[float, ...]]] = {
     "experiment-1": {
         "16 people who discovered the rules": (73.2, 81.8, 87.9),
         "12 people who did not": (38.5, 42.2, 50.5),
