@@ -86,7 +86,8 @@ class Job:
             return play_team(self, seed, options, watch)
         env = self.env.unwrapped
         observation, _ = env.reset(seed=seed, options=options)
-        record = env.records.view(np.uint8).data
+        kept = env.world.history_dtype
+        record = env.records.view(np.uint8).data[: kept.itemsize]
         states, rewards = bytearray(record), []
         try:
             agent, rng = self.fresh_agent(seed)
@@ -106,5 +107,5 @@ class Job:
                 rewards.append(reward)
         except Exception as error:
             raise self.failure(f"at seed {seed}, step {len(rewards)}", error) from error
-        records = np.frombuffer(states, env.records.dtype)
+        records = np.frombuffer(states, kept)
         return Episode(env.world, records, records["last_action"][1:], np.array(rewards))

@@ -55,7 +55,8 @@ def film(job: Job, seed: int, frames: int = FRAMES, every: int = 1) -> tuple[Epi
     """Plays a whole episode, and keeps the moments to be shown."""
     frames = checked("frames", frames, int, (1, MAX_FRAMES))
     every = checked("every", every, int, (1, 10**9))
-    steps, kept = itertools.count(), {}
+    steps = itertools.count()
+    kept: dict[int, Moment] = {}
 
     def keep(env: Any, agent: Any) -> None:
         step = next(steps)
@@ -76,7 +77,7 @@ def _labels(job: Job) -> dict[str, list[str]]:
 def _encoded(board: Board, moments: list[Moment]) -> bytes:
     """One palette for all frames stops flicker, and lets each store only what changed."""
     picks = np.linspace(0, len(moments) - 1, _PALETTE_FRAMES).astype(int)
-    sample = np.vstack([board.draw(moments[pick]) for pick in picks])
+    sample = np.vstack([np.asarray(board.draw(moments[pick])) for pick in picks])
     sample[0, : len(RAMP)] = RAMP
     palette = Image.fromarray(sample).quantize(_COLOURS, Image.Quantize.MAXCOVERAGE)
     first, *rest = (

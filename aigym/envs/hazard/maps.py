@@ -55,7 +55,7 @@ def _rows(text: str) -> list[list[_Mark]]:
         raise UsageError(f"A map may have at most {MAX_CHARACTERS:,} characters.")
     rows: list[list[_Mark]] = []
     for line, written in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
-        row = []
+        row: list[_Mark] = []
         for column, symbol in enumerate(written, 1):
             if symbol.isspace():
                 continue

@@ -14,7 +14,7 @@ from aigym.harness.watch import film
 def run_figure(job: Job, seed: int) -> Figure:
     episode, moments = film(job, seed, job.briefing.horizon + 1)
     figure = Figure(figsize=(10, 5.4), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(1, 2.7))
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(1, 2.7))[0]
     world, belief = left.subplots(2)
     world.imshow(moments[-1].world())
     shades = colormaps["Blues"].with_extremes(bad="#3a4050")
