@@ -1,5 +1,6 @@
 """An animation of one episode: the world beside the agent's beliefs."""
 
+import collections
 import dataclasses
 import io
 import itertools
@@ -19,7 +20,7 @@ from aigym.tasks.task import Episode, Factory, Task
 FRAMES = 250
 MAX_FRAMES = 1000
 _MILLISECONDS, _LAST_MILLISECONDS = 160, 1500
-_COLOURS, _PALETTE_FRAMES = 127, 6
+_COLOURS, _MOST_COLOURS = 160, 2**14
 
 
 def watch(
@@ -76,10 +77,13 @@ def _labels(job: Job) -> dict[str, list[str]]:
 
 def _encoded(board: Board, moments: list[Moment]) -> bytes:
     """One palette for all frames stops flicker, and lets each store only what changed."""
-    picks = np.linspace(0, len(moments) - 1, _PALETTE_FRAMES).astype(int)
-    sample = np.vstack([np.asarray(board.draw(moments[pick])) for pick in picks])
-    sample[0, : len(RAMP)] = RAMP
-    palette = Image.fromarray(sample).quantize(_COLOURS, Image.Quantize.MAXCOVERAGE)
+    counts: collections.Counter[Any] = collections.Counter()
+    for frame in map(board.draw, moments):
+        colours = frame.getcolors(_MOST_COLOURS) or []
+        counts.update({colour: count for count, colour in colours})
+    commonest = [colour for colour, _ in counts.most_common(_COLOURS)]
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.vstack([RAMP, commonest]).astype(np.uint8).tobytes())
     first, *rest = (
         board.draw(moment).quantize(palette=palette, dither=Image.Dither.NONE) for moment in moments
     )
