@@ -1,4 +1,4 @@
-"""The two ways in which this project compiles a function."""
+"""How this project compiles a function."""
 
 import contextlib
 import functools
@@ -41,7 +41,12 @@ class _SafeCache(FunctionCache):
 
 def jitable(function: Function) -> Function:
     """A plain function that compiled code may call. From Python it runs uncompiled."""
-    return register_jitable(forceinline=True)(function)
+    return register_jitable(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+def inlined(function: Function) -> Function:
+    """`jitable`, but pasted into each caller: a few nanoseconds saved, for a slower compilation."""
+    return register_jitable(inline="always")(function)
 
 
 def compiled(function: Function, *also_from: str, **options: Any) -> Function:
@@ -51,7 +56,7 @@ def compiled(function: Function, *also_from: str, **options: Any) -> Function:
     so the name takes a fingerprint of the module's imports, and of the modules in `also_from`.
     """
     function.__qualname__ += "_" + _fingerprint(function.__module__, *also_from)
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(function)
     with contextlib.suppress(RuntimeError):  # no folder can hold a cache
         dispatcher._cache = _SafeCache(function)
     return cast(Function, dispatcher)

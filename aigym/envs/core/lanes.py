@@ -12,7 +12,7 @@ from gymnasium.utils import seeding
 from aigym.envs.core.kernels import SKIP, kernels_for
 from aigym.envs.core.world import UNSTARTED, World
 from aigym.errors import UsageError, unknown
-from aigym.jit import Record
+from aigym.jit import Record, specialised
 from aigym.settings import checked
 
 SEED_MASK = 2**63 - 1
@@ -32,7 +32,9 @@ def bad_action(action: Any, world: World) -> UsageError:
 class Lanes:
     """A base for both drivers. Copying or pickling one keeps its records, and so its episode."""
 
-    _DERIVED: tuple[str, ...] = ("_kernels", "_rules", "_words", "_boxes", "_window")
+    _DERIVED: tuple[str, ...] = ("_kernels", "_step", "_rules", "_words", "_boxes", "_window")
+    _STEP: str
+    """Which of the kernels steps these lanes."""
     _np_random_seed: int | None
 
     def __init__(self, world: World, lanes: int, render_mode: str | None) -> None:
@@ -48,6 +50,7 @@ class Lanes:
         """Makes the views and handles that a copy cannot carry."""
         world = self.world
         self._kernels = kernels_for(world.dynamics)
+        self._step: Any = self._first_step
         self._rules = world.rules
         self._words = self.records.view(np.int64).reshape(len(self.records), -1)
         self._boxes = [(key, self.records[key]) for key in world.boxes]
@@ -56,6 +59,10 @@ class Lanes:
             from aigym.envs.core.window import Window
 
             self._window = Window(FRAMES_PER_SECOND)
+
+    def _first_step(self, *arguments: Any) -> Any:
+        self._step = specialised(getattr(self._kernels, self._STEP), *arguments)
+        return self._step(*arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name not in self._DERIVED}

@@ -17,7 +17,7 @@ from aigym.envs.core.lanes import (
     checked_seed,
 )
 from aigym.envs.core.world import TERMINATED, TRUNCATED, Observation, World, build_world
-from aigym.jit import Record, specialised
+from aigym.jit import Record
 
 
 def checked_action(action: Any, world: World) -> int:
@@ -34,7 +34,8 @@ class CompiledEnv(Lanes, gymnasium.Env):
     """One lane of a `World`. `state` is its record, and `world` holds its settings."""
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
-    _DERIVED = (*Lanes._DERIVED, "_step", "_discrete", "_fields")
+    _DERIVED = (*Lanes._DERIVED, "_discrete", "_fields")
+    _STEP = "step_one"
 
     def __init__(self, world: str, render_mode: str | None = None, **settings: Any) -> None:
         Lanes.__init__(self, build_world(world, settings), 1, render_mode)
@@ -44,13 +45,8 @@ class CompiledEnv(Lanes, gymnasium.Env):
 
     def _link(self) -> None:
         super()._link()
-        self._step: Any = self._first_step
         self._discrete = self._words[0, : len(self.world.discretes)]
         self._fields = [(key, view[0]) for key, view in self._boxes]
-
-    def _first_step(self, *arguments: Any) -> tuple[float, int]:
-        self._step = specialised(self._kernels.step_one, *arguments)
-        return self._step(*arguments)
 
     @property
     def state(self) -> Record:

@@ -37,6 +37,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):
         "render_fps": FRAMES_PER_SECOND,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
+    _STEP = "step_all"
 
     def __init__(
         self,
@@ -123,9 +124,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):
         rewards = np.empty(self.num_envs)
         flags = np.empty((2, self.num_envs), bool)
         chosen = np.ascontiguousarray(actions, np.int64)
-        ended = self._kernels.step_all(
-            self.records, self._rules, chosen, self._limit, rewards, flags
-        )
+        ended = self._step(self.records, self._rules, chosen, self._limit, rewards, flags)
         if ended == BAD_ACTION:
             lane = np.flatnonzero((chosen < 0) | (chosen >= self.world.actions))[0]
             raise UsageError(f"Lane {lane}: {bad_action(actions[lane].item(), self.world)}")

@@ -14,7 +14,7 @@ from aigym.envs.rule.settings import (
     NOTHING,
     RIGHT,
 )
-from aigym.jit import Record, jitable
+from aigym.jit import Record, inlined, jitable
 
 
 @jitable
@@ -26,7 +26,7 @@ def start_block(state: Record, rules: Record) -> None:
         state.urn[(first + rank) % 3] = (rules.trials + rank) // 3
 
 
-@jitable
+@inlined
 def start_trial(state: Record, rules: Record) -> None:
     state.reveals_left = rules.reveals
     state.progress[0] = state.trial / rules.trials
@@ -55,7 +55,7 @@ def reset(state: Record, rules: Record) -> None:
     start_trial(state, rules)
 
 
-@jitable
+@inlined
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     target = state.rule[state.block, state.images[CENTRE]]
     if (action < FIRST_ANSWER) & (state.reveals_left > 0):
