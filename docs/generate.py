@@ -1,4 +1,4 @@
-"""Rewrites the spaces and settings on the environment pages. Run `python docs/generate.py`."""
+"""Rewrites the environment pages' tables and the README's picture: `python docs/generate.py`."""
 
 import dataclasses
 import re
@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from gymnasium import spaces
+from matplotlib.figure import Figure
 
 import aigym
+from aigym.harness.job import Job
 from aigym.registry import TASKS
 
-PAGES = sorted((Path(__file__).parent / "environments").glob("*.md"))
+DOCS = Path(__file__).parent
+PICTURED = {"abcd": 40, "geocaching": 18, "rooms": 43, "rule": 14, "hazard": 30}
+"""The step at which each task is shown."""
+SEED = 3
+PAGES = sorted((DOCS / "environments").glob("*.md"))
 SECTION = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end generated -->)", re.DOTALL)
 
 
@@ -49,6 +55,20 @@ def regenerated(page: str) -> str:
     return SECTION.sub(lambda match: match[1] + describe(match[2]) + match[3], page)
 
 
+def picture_of_tasks() -> Figure:
+    figure = Figure((11, 2.7), layout="constrained")
+    for axes, (task, step) in zip(figure.subplots(1, len(PICTURED)), PICTURED.items(), strict=True):
+        env = aigym.get_task(task).make(render_mode="rgb_array")
+        env.reset(seed=SEED)
+        for action in Job("reference", task).play(SEED).actions[:step]:
+            env.step(action)
+        axes.imshow(env.render())
+        axes.set(title=task, anchor="N")
+        axes.axis("off")
+    return figure
+
+
 if __name__ == "__main__":
+    picture_of_tasks().savefig(DOCS / "images" / "tasks.png", dpi=140)
     for path in PAGES:
         path.write_text(regenerated(path.read_text("utf-8")), "utf-8")
