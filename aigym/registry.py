@@ -102,6 +102,7 @@ AGENTS = {
     "random-goals": _schemas("S-HAI's map, with goals picked at random", "RANDOM_GOALS", "abcd", "abcb", "abcd-repeat"),
     "aif": _structure("Active inference without learning", "AIF", "geocaching", "rooms", "rule"),
     "aif-pl": _structure("Active inference with parameter learning", "AIF_PL", "geocaching", "rooms", "rule"),
+    "aif-pl-no-novelty": _structure("aif-pl without the drive to learn", "AIF_PL_NO_NOVELTY", "rooms"),
     "aif-bmr": _structure("aif-pl with Bayesian model reduction", "AIF_BMR", "rooms", "rule"),
     "aif-bma": _structure("aif-pl with Bayesian model averaging", "AIF_BMA", "rooms", "rule"),
     "polyphonic": _polyphonic("Five voices, mixed by an inferred mode", "POLYPHONIC"),

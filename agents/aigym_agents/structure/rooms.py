@@ -164,5 +164,6 @@ class RoomsAgent:
 
 AIF = functools.partial(RoomsAgent, learning_rate=0)
 AIF_PL = functools.partial(RoomsAgent)
+AIF_PL_NO_NOVELTY = functools.partial(RoomsAgent, novelty="off")
 AIF_BMR = functools.partial(RoomsAgent, structure="reduce")
 AIF_BMA = functools.partial(RoomsAgent, structure="average")

@@ -120,4 +120,5 @@ def kernels_for(dynamics: Dynamics) -> Kernels:
 
     modules = sorted({function.__module__ for function in dynamics})
     loops: tuple[Any, ...] = (reset_lanes, observe_one, step_one, step_all)
-    return Kernels(*(compiled(loop, *modules) for loop in loops))
+    # NumPy's rule for dividing by zero spares every division a test.
+    return Kernels(*(compiled(loop, *modules, error_model="numpy") for loop in loops))
