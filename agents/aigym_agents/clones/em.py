@@ -26,12 +26,16 @@ def random_graph(
     return CloneGraph(labels, symbols, 0.1 * rng.random((actions, len(symbols), len(symbols))) ** 4)
 
 
-def em_step(graph: CloneGraph, walk: Walk, memory: float = 0.0) -> None:
-    """One Baum-Welch iteration, in place. A share `memory` of the old counts stays."""
+def em_step(graph: CloneGraph, walk: Walk, memory: float = 0.0) -> int:
+    """One Baum-Welch iteration, in place. A share `memory` of the old counts stays.
+
+    Returns its work: how many transitions the forward pass weighed.
+    """
     transitions = graph.transitions(PSEUDOCOUNT)
     lattice = passes.forward(transitions, graph.bounds, *walk, BEAM)
     graph.counts[...] *= memory
     passes.add_expected_counts(graph.counts, transitions, walk.actions, *lattice)
+    return int(np.diff(lattice.starts)[:-1] @ np.diff(graph.bounds)[walk.observations[1:]])
 
 
 def refined(graph: CloneGraph, walk: Walk) -> CloneGraph:

@@ -18,6 +18,8 @@ _WINDOW, _WIDENING = 30, 5
 _MEMORY = 0.2
 _DOUBT = 0.05
 """Stray transitions, at a state or just after it, above which the state is split."""
+_WORK_PER_STEP, _LEAST_WORK = 150_000, 2 * 10**9
+"""When to give up. Noise never lets the graph sharpen, so each round costs more than the last."""
 
 
 def learn_map(
@@ -36,20 +38,27 @@ def learn_map(
     if exact := _replayed(unaliased, walk):
         return exact
     graph = random_graph(walk, labels, clones, rng)
+    budget = max(_WORK_PER_STEP * len(walk.actions), _LEAST_WORK)
     for done in range(rounds):
         # Each failed round widens the window, so that rarely taken transitions are not forgotten.
         window = (_WINDOW + _WIDENING * done) * len(graph)
         for _ in range(_ITERATIONS):
             first = int(rng.integers(max(1, len(walk.actions) - window)))
-            em_step(graph, walk.part(first, first + window), _MEMORY)
+            budget -= em_step(graph, walk.part(first, first + window), _MEMORY)
+            if budget < 0:
+                raise _no_map(walk)
         # Looking further ahead as rounds fail stops the merging of places that differ only far off.
         graph = refined(graph, walk).merged(depth=3 + done // 6)
         if exact := _replayed(graph, walk):
             return _replayed(exact.merged(), walk) or exact
         graph = _split(graph, rng)
-    raise UsageError(
-        f"No deterministic map replays these {len(walk.observations):,} steps after {rounds} "
-        "rounds. A large world needs a longer walk, and a noisy one needs fit_clone_graph."
+    raise _no_map(walk)
+
+
+def _no_map(walk: Walk) -> UsageError:
+    return UsageError(
+        f"Found no deterministic map that replays these {len(walk.observations):,} observations. "
+        "A large world needs a longer walk, and a noisy one needs fit_clone_graph."
     )
 
 

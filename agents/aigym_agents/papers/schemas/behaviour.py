@@ -15,6 +15,7 @@ from aigym_agents.schemas.variants import SHAI_K, SHAI_PLUS, variant
 
 NEAR_OPTIMAL = 0.95
 _TRIALS = 10
+_CLEAR_GAP = 1.05
 _FIRST, _LAST = slice(5), slice(-5, None)
 
 
@@ -129,7 +130,7 @@ def _claim_abcb(report: Report, abcb: Results) -> None:
         "yes",
         f"trials 2 to {_TRIALS}: {first:.2f} times the shortest in the first 5 blocks, "
         f"{last:.2f} in the last 5",
-        first > last,
+        first > _CLEAR_GAP * last or ("partly" if first > last else False),
     )
 
 

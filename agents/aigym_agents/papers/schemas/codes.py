@@ -84,7 +84,7 @@ def add_to(report: Report) -> None:
         "figure-4",
         _figure(recordings, layout),
         "Figure 4. Each dot is one step of S-HAI K, placed on its tile with some jitter and "
-        "coloured by the most active cell of a population. Letters mark the goals. On the right, "
+        "coloured by the most active cell of a population. Letters mark the goals' wells. On the right, "
         "the progress cells' mean activity through the legs of each task.",
     )
     rows = []
@@ -108,7 +108,7 @@ def add_to(report: Report) -> None:
 def _figure(recordings: Sequence[Recording], layout: Layout) -> Figure:
     figure = Figure((13, 10.5), layout="constrained")
     grid = figure.subplots(len(TASKS), len(_VARIABLES) + 1)
-    palettes = ("viridis", "tab10", "tab20", "turbo")
+    palettes = ("viridis", "tab10", "tab20b", "turbo")
     for column, (population, palette) in enumerate(zip(_VARIABLES, palettes, strict=True)):
         winners = np.array([each.cells[population].argmax(axis=1) for each in recordings])
         ranks = np.searchsorted(np.unique(winners), winners)

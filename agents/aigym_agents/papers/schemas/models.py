@@ -60,8 +60,8 @@ def add_to(report: Report, abcd: Results, abcb: Results) -> None:
     lengths = [len(loop) for loop in _loops(per_block)]
     report.claim(
         "HAI-2 learns a cycle for each block (figure 1f)",
-        "2 cycles of 4",
-        f"{len(lengths)} cycles, of {' and '.join(map(str, lengths))}",
+        "cycles of 4 and 4",
+        f"cycles of {' and '.join(map(str, lengths))}",
         lengths == [4, 4],
     )
 

@@ -36,7 +36,7 @@ def reward_curves(axes: Axes, results: Results, heading: str, steps: int | None 
         axes.plot(at, mean, color=colour, label=name, linewidth=1.2)
         axes.fill_between(at, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
     axes.set(xlabel="Step in the block", ylabel="Reward rate / optimum", ylim=(0, 1.08))
-    axes.legend(fontsize=8, loc="lower right", bbox_to_anchor=(1, 0.14))
+    axes.legend(fontsize=8, loc="lower right", bbox_to_anchor=(1, 0.26), ncols=2)
     title(axes, heading)
 
 
