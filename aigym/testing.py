@@ -6,6 +6,7 @@ import numpy as np
 
 from aigym.errors import AgentError
 from aigym.harness.job import Job
+from aigym.tasks.briefing import has_method
 from aigym.tasks.seeds import evaluation_seeds
 from aigym.tasks.task import Factory, Task
 
@@ -30,11 +31,11 @@ def check_agent(agent: str | Factory, task: str | Task = "abcd") -> None:
 
 
 def _check_optional_methods(agent: Any, job: Job) -> None:
-    if hasattr(agent, "beliefs"):
+    if has_method(agent, "beliefs"):
         for name, belief in agent.beliefs().items():
             if not isinstance(name, str) or not np.isfinite(np.asarray(belief, float)).all():
                 raise ValueError(f"beliefs() must map names to finite arrays, unlike {name!r}.")
-    if hasattr(agent, "action_values"):
+    if has_method(agent, "action_values"):
         values = np.asarray(agent.action_values(), float)
         actions = job.briefing.action_space.n
         # An action may be ruled out, with -inf, but not all of them.

@@ -43,8 +43,13 @@ class Short(Sampler):
         return [0.0, 1.0]
 
 
-def test_an_agent_that_samples_the_action_space_passes():
-    assert check_agent(Sampler) is None
+class KeepsBeliefs(Sampler):
+    beliefs = (0.5, 0.5)
+
+
+@pytest.mark.parametrize("agent", [Sampler, KeepsBeliefs])
+def test_a_sound_agent_passes(agent):
+    check_agent(agent)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import numpy as np
 
 from aigym.envs.core.world import TERMINATED, TRUNCATED
 from aigym.errors import DISTRIBUTION, UsageError, require_extra
+from aigym.harness.cells import as_cell
 from aigym.harness.job import Job
 from aigym.harness.result import Result
 from aigym.harness.storage import slug
@@ -32,9 +33,7 @@ def write_csv(results: Sequence[Result], file: TextIO) -> None:
 
 
 def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if formula else value
+    return as_cell(value) if isinstance(value, str) else value
 
 
 def record(

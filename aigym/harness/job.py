@@ -11,7 +11,7 @@ from gymnasium import spaces
 from aigym.errors import AgentError, UsageError
 from aigym.harness.agents import Entrant, resolve
 from aigym.harness.team import play_team
-from aigym.tasks.briefing import Briefing
+from aigym.tasks.briefing import Briefing, has_method
 from aigym.tasks.seeds import training_seed
 from aigym.tasks.task import Episode, Factory, Task, get_task
 from aigym.tasks.training import Training
@@ -56,7 +56,7 @@ class Job:
             training.open = False
         self.counted_steps = training.steps
         self.declared_steps = int(getattr(self.agent, "training_steps", 0))
-        missing = [name for name in _PROTOCOL if not callable(getattr(self.agent, name, None))]
+        missing = [name for name in _PROTOCOL if not has_method(self.agent, name)]
         if missing:
             raise UsageError(f"{self.entrant.name} is no agent: it lacks {', '.join(missing)}.")
 

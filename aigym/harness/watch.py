@@ -14,6 +14,7 @@ from aigym.errors import UsageError
 from aigym.harness.job import Job
 from aigym.harness.panels import RAMP, Board, Moment
 from aigym.settings import checked
+from aigym.tasks.briefing import has_method
 from aigym.tasks.seeds import MAX_EPISODES, evaluation_seeds
 from aigym.tasks.task import Episode, Factory, Task
 
@@ -63,7 +64,8 @@ def film(job: Job, seed: int, frames: int = FRAMES, every: int = 1) -> tuple[Epi
         step = next(steps)
         if step % every == 0 and len(kept) < frames:
             env.render_mode = "rgb_array"
-            kept[step] = Moment.of(env.render(), getattr(agent, "beliefs", dict)())
+            beliefs = agent.beliefs() if has_method(agent, "beliefs") else {}
+            kept[step] = Moment.of(env.render(), beliefs)
 
     episode = job.play(seed, watch=keep)
     earned = np.concatenate([[0], np.cumsum(episode.rewards)])

@@ -1,4 +1,4 @@
-"""Files that hold people's data: never overwritten, and safe to open in a spreadsheet."""
+"""Names for subjects, and for files of their data, which are never overwritten."""
 
 import itertools
 import re
@@ -9,7 +9,6 @@ from aigym.errors import UsageError
 
 MAX_NAME = 200
 _UNSAFE = ("Cc", "Cs")  # control codes, which a terminal would obey, and broken pairs
-_FORMULA = r"'*[=+\-@]"
 
 
 def subject_name(typed: str) -> str:
@@ -26,12 +25,3 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
     stem = "-".join(re.findall(r"\w+", stem))[:50]
     paths = (folder / f"{stem}-{number}{suffix}" for number in itertools.count(1))
     return next(path for path in paths if not path.exists())
-
-
-def as_cell(text: str) -> str:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if re.match(_FORMULA, text) else text
-
-
-def from_cell(cell: str) -> str:
-    return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell

@@ -9,7 +9,7 @@ import numpy as np
 
 from aigym.envs.core.world import Observation, World
 from aigym.errors import UsageError
-from aigym.play.files import as_cell
+from aigym.harness.cells import as_cell
 from aigym.registry import TASKS
 from aigym.tasks.task import Task, get_task
 

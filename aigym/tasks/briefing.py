@@ -59,3 +59,8 @@ class Agent(Protocol):
     def act(self) -> int: ...
 
     def observe(self, action: int, observation: Observation, reward: float) -> None: ...
+
+
+def has_method(agent: object, name: str) -> bool:
+    """An agent may well keep data of its own under a name such as `beliefs`."""
+    return callable(getattr(agent, name, None))

@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aigym
+from aigym.harness.cells import as_cell, from_cell
 from aigym.play import play, terminal, window
 from aigym.play.displays import display_for
-from aigym.play.files import as_cell, from_cell
 from aigym.registry import TASKS
 from aigym_agents.fitting import read_subjects
 

@@ -12,6 +12,7 @@ from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
 from aigym.harness.agents import Entrant, fits, resolve
 from aigym.harness.job import Job
+from aigym.tasks.briefing import has_method
 from aigym.tasks.task import Factory, Task
 from aigym_agents.fitting.data import Block
 from aigym_agents.structure import rule
@@ -46,7 +47,7 @@ class Candidate:
         key = repr(sorted(task.settings.items()))
         if key not in self._jobs:
             job = Job(self._for(task), task)
-            if not callable(getattr(job.agent, "action_values", None)):
+            if not has_method(job.agent, "action_values"):
                 raise UsageError(f"{job.entrant.name} cannot be fitted: it has no action_values().")
             self._jobs[key] = job
         return self._jobs[key]

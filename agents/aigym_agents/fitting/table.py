@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from aigym.errors import UsageError
-from aigym.play.files import from_cell, subject_name
+from aigym.harness.cells import from_cell
+from aigym.play.files import subject_name
 
 MAX_BYTES = 128 * 2**20
 MAX_LINES = 10**6

@@ -1,10 +1,10 @@
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from aigym.errors import UsageError, unknown
+from aigym.cli.options import Changes, parse_change
+from aigym.errors import unknown
 
 
 def command(
@@ -22,9 +22,7 @@ def command(
     form: Annotated[
         str | None, typer.Option(help="One of the thesis' forms, such as experiment-1.")
     ] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", help="A setting, as NAME=VALUE. Repeatable.")
-    ] = None,
+    settings: Changes = None,
 ) -> None:
     """Play a task yourself, seeing what an agent sees. Each step is saved as it happens."""
     from aigym.play import play
@@ -34,17 +32,7 @@ def command(
     forms = FORMS.get(playable(task, {}).name, {})
     if form is not None and form not in forms:
         raise unknown(f"form of {task}", form, forms)
-    chosen = {**forms.get(form or "", {}), **dict(map(_setting, settings or []))}
+    chosen = {**forms.get(form or "", {}), **dict(map(parse_change, settings or []))}
     game = play(playable(task, chosen), subject=subject, seed=seed, out=out, window=window)
     ending = "Finished" if game.finished else "Stopped"
     print(f"{ending} after {game.steps:,} steps, with a score of {game.score:g}: {game.path}")
-
-
-def _setting(typed: str) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in typed.partition("="))
-    if not equals:
-        raise UsageError(f"--set takes NAME=VALUE, such as trials=12, not {typed!r}.")
-    try:
-        return name, json.loads(value.lower())
-    except ValueError:
-        return name, value

@@ -65,7 +65,7 @@ class RoomsReference:
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.later_visits = self.visits
         self.found: dict[int, int] = {}
-        self.beliefs = [-1] * len(_CHANCES)  # the last belief has every candidate
+        self.candidates = [-1] * len(_CHANCES)  # indices of beliefs, the last of which has all
         self._enter(observation)
 
     def _enter(self, observation: Observation) -> None:
@@ -74,9 +74,9 @@ class RoomsReference:
         self.kind = kind = KIND_OF_ROOM[observation["colour"]]
         if kind not in self.found:
             later = min(self.later_visits, LOOKAHEAD - 1)
-            route = self._policy(_CHANCES[kind])[later, self.beliefs[kind]]
+            route = self._policy(_CHANCES[kind])[later, self.candidates[kind]]
             self.route = searches().routes[route].tolist()
-            self.beliefs[kind] = searches().after[self.beliefs[kind], route]
+            self.candidates[kind] = searches().after[self.candidates[kind], route]
 
     def act(self) -> int:
         moves_left = self.observation["moves_left"]
