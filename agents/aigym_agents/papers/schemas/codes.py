@@ -75,7 +75,7 @@ def transfer(recordings: Sequence[Recording], population: str, variable: str) ->
 
 def record_tasks() -> tuple[list[Recording], Layout]:
     job = Job(SHAI_K, get_task("abcd").with_settings(block_steps=_STEPS))
-    return [record(job, goals) for goals in TASKS], job.task.world().layout
+    return [record(job, goals) for goals in TASKS], job.env.unwrapped.world.layout
 
 
 def add_to(report: Report) -> None:
@@ -84,8 +84,8 @@ def add_to(report: Report) -> None:
         "figure-4",
         _figure(recordings, layout),
         "Figure 4. Each dot is one step of S-HAI K, placed on its tile with some jitter and "
-        "coloured by the most active cell of a population. Letters mark the goals' wells. On the right, "
-        "the progress cells' mean activity through the legs of each task.",
+        "coloured by the most active cell of a population. Letters mark the goals' wells. "
+        "On the right, the progress cells' mean activity through the legs of each task.",
     )
     rows = []
     for population, variable in _VARIABLES.items():

@@ -118,7 +118,8 @@ class Experiment:
 
         episode = Job(factory, self.task).play(SEED, {"goals": self.goals}, watch)
         series.blocks = list(blocks_of(episode))
-        for block, visited in zip(series.blocks, np.reshape(places[1:], (-1, length)), strict=True):
+        by_block = np.array(places[1:]).reshape(-1, length)
+        for block, visited in zip(series.blocks, by_block, strict=True):
             met = visited[block.rewards > 0].tolist()
             series.rewarded_places.append([place for place in met if place is not None])
         return series

@@ -22,9 +22,9 @@ def add_colourings(report: Report, colourings: int) -> None:
     recovered, seconds = 0, []
     for seed in range(1, colourings + 1):
         task, started = get_task("abcd").with_settings(layout_seed=seed), time.process_time()
-        graph = Job(SHAI_K, task).agent.map.graph
+        job = Job(SHAI_K, task)
         seconds.append(time.process_time() - started)
-        recovered += tiles_of(graph, task.world().layout) is not None
+        recovered += tiles_of(job.agent.map.graph, job.env.unwrapped.world.layout) is not None
     report.claim(
         "Level 1 recovers the map from colours (figure 1d)",
         "105 places, by EM and Viterbi training",
