@@ -7,8 +7,9 @@ import pytest
 import aigym
 from aigym import AgentError, UsageError
 from aigym_agents.fitting import Prior, fit, read_subjects, simulate
-from aigym_agents.fitting.recovery import add_to, recover_models, recover_precision
+from aigym_agents.fitting.recovery import recover_models, recover_precision
 from aigym_agents.papers.report import Report
+from aigym_agents.papers.structure.recovery import add_to
 
 ROW = "1,tool,house,face,centre right,house,1"
 HEADER = "subject,trial,left,centre,right,reveals,answer,correct\n"

@@ -1,10 +1,9 @@
-"""Checks that fitting finds what simulated subjects were given, and sets agents beside people."""
+"""Checks that fitting finds what simulated subjects were given."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from aigym.tasks.task import Task
@@ -13,23 +12,6 @@ from aigym_agents.fitting.procedure import fit
 from aigym_agents.fitting.replay import DEFAULT_AGENTS
 from aigym_agents.fitting.result import Fit
 from aigym_agents.fitting.simulation import simulate
-from aigym_agents.papers.report import Report, mean_and_interval
-
-WIDE_PRIOR = Prior(variance=1)
-RECOVERED = 0.9
-"""The protected exceedance probability at which a group's generating model counts as found."""
-
-PEOPLE: dict[str, dict[str, tuple[float, ...]]] = {
-    "experiment-1": {
-        "16 people who discovered the rules": (73.2, 81.8, 87.9),
-        "12 people who did not": (38.5, 42.2, 50.5),
-    },
-    "experiment-2": {
-        "16 people who discovered the rules": (87.9,),
-        "17 people who did not": (46.0,),
-    },
-}
-"""Mean percent correct by block, from the thesis' sections 5.4.2.1 and 5.6.2."""
 
 
 def recover_precision(
@@ -69,75 +51,3 @@ def recover_models(
         )
         for name, agent in named.items()
     }
-
-
-def add_to(report: Report, quick: bool) -> None:
-    _add_precision_recovery(report, subjects=2 if quick else 20)
-    _add_model_recovery(report, subjects=3 if quick else 16, groups=1 if quick else 10)
-    _add_people(report, subjects=3 if quick else 100)
-
-
-def _add_precision_recovery(report: Report, subjects: int) -> None:
-    levels = [0.25, 0.5, 1, 2, 4]
-    true = np.repeat(levels, subjects)
-    figure = Figure((5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    axes.loglog(levels, levels, color="grey", linewidth=0.8, base=2)
-    found = {}
-    for name, prior, shift in (("the thesis', 1/32", THESIS_PRIOR, 0.96), ("1", WIDE_PRIOR, 1.04)):
-        fitted = recover_precision("aif-bmr", true, form="experiment-2", prior=prior)
-        axes.plot(true * shift, fitted, ".", label=name)
-        found[prior] = fitted.reshape(len(levels), subjects)
-    axes.set(xlabel="true α", ylabel="fitted α")
-    axes.set_xticks(levels, map(str, levels))
-    axes.set_yticks(levels, map(str, levels))
-    axes.legend(title="prior variance of ln α")
-    caption = "Action precision fitted to simulated `aif-bmr` subjects of experiment 2."
-    report.figure("precision-recovery", figure, caption)
-    near_one = found[THESIS_PRIOR][levels.index(1)]
-    report.claim(
-        "Figure 5.9: an action precision near 1 is recovered from 32 trials",
-        "within -18% and +15%",
-        f"α = 1 comes back as {mean_and_interval(near_one)}, and "
-        f"{np.mean((near_one > 0.82) & (near_one < 1.15)):.0%} of fits lie in that range",
-        bool(0.82 < near_one.mean() < 1.15),
-    )
-    tight, wide = (mean_and_interval(found[prior][-1]) for prior in (THESIS_PRIOR, WIDE_PRIOR))
-    measured = f"α = 4 comes back as {tight}, or as {wide} with a prior variance of 1"
-    report.claim("The thesis' prior pulls other precisions towards 1", "", measured, "ours")
-
-
-def _add_model_recovery(report: Report, subjects: int, groups: int) -> None:
-    rows = []
-    for form in (None, *PEOPLE):
-        fits = [recover_models(subjects=subjects, form=form, seed=seed) for seed in range(groups)]
-        # (groups, generating agent, fitted agent)
-        protected = np.array(
-            [[each.groups["all"].selection.protected for each in group.values()] for group in fits]
-        )
-        hits = (protected.diagonal(axis1=1, axis2=2) >= RECOVERED).sum(axis=0)
-        name = form or "benchmark"
-        for agent, means, count in zip(DEFAULT_AGENTS, protected.mean(axis=0), hits, strict=True):
-            rows.append([name, agent, *(f"{mean:.3f}" for mean in means), f"{count} of {groups}"])
-        report.claim(
-            f"Model recovery, {name} form: groups of {subjects} simulated at α = 1 in which the "
-            f"generating model's protected exceedance probability reaches {RECOVERED}",
-            "",
-            ", ".join(f"{a} {n} of {groups}" for a, n in zip(DEFAULT_AGENTS, hits, strict=True)),
-            "ours",
-        )
-    headings = ["Form", "Simulated from", *DEFAULT_AGENTS, "Groups recovered"]
-    report.table("Model recovery: mean protected exceedance probability", headings, rows)
-
-
-def _add_people(report: Report, subjects: int) -> None:
-    for form, people in PEOPLE.items():
-        rows: list[list[object]] = [[f"{who}, published", *means] for who, means in people.items()]
-        for agent in DEFAULT_AGENTS:
-            for precision in (1, 512):
-                simulated = simulate(agent, subjects, form=form, precision=precision)
-                correct = 100 * np.mean([[b.correct for b in s.blocks] for s in simulated], axis=2)
-                by_block = (mean_and_interval(block, 1) for block in correct.T)
-                rows.append([f"{subjects} simulated `{agent}`, α = {precision}", *by_block])
-        headings = ["Who", *(f"Block {number}" for number in range(1, len(rows[0])))]
-        report.table(f"Percent correct in {form}: people and the thesis' models", headings, rows)

@@ -13,8 +13,9 @@ from rich.text import Text
 
 from aigym.harness.statistics import half_width
 
-Verdict = Literal["reproduced", "partly", "not reproduced", "ours"]
-"""Computed from the measurement. `ours` marks an experiment that the paper does not report."""
+Verdict = Literal["reproduced", "partly", "not reproduced", "no test", "ours"]
+"""The first three are computed from the measurement. `no test` marks one that could not have come
+out otherwise, or is a lone example, and `ours` an experiment that the paper does not report."""
 
 _HEADINGS = ("Claim", "Published", "Measured", "Verdict")
 
@@ -63,6 +64,18 @@ class Report:
 def mean_and_interval(samples: ArrayLike, digits: int = 2) -> str:
     values = np.asarray(samples, float)
     return f"{values.mean():.{digits}f} ± {half_width(values):.{digits}f}"
+
+
+def above_zero(differences: ArrayLike) -> bool:
+    """Whether the whole interval of the mean is."""
+    values = np.asarray(differences, float)
+    return bool(values.mean() > half_width(values))
+
+
+def verdict_of(agreements: ArrayLike) -> Verdict:
+    """For a claim with several parts: whether all of them hold, most, or neither."""
+    share = np.mean(np.asarray(agreements, bool))
+    return "reproduced" if share == 1 else "partly" if share > 0.5 else "not reproduced"
 
 
 def claims_table(report: Report) -> Table:

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from aigym.harness.job import Job
-from aigym.harness.statistics import half_width
 from aigym.tasks.seeds import evaluation_seeds
 from aigym.tasks.task import Factory, Task, get_task
 from aigym_agents.papers.polyphonic.figures import ablation_figure, run_figure
-from aigym_agents.papers.report import Report, mean_and_interval
+from aigym_agents.papers.report import Report, above_zero, mean_and_interval, verdict_of
 from aigym_agents.polyphonic.agent import POLYPHONIC, POLYPHONIC_PLUS, PolyphonicAgent
 from aigym_agents.polyphonic.voices import MODES, VOICES, averaged
 
@@ -76,10 +75,6 @@ def inner_life(seeds: Sequence[int], **settings: Any) -> tuple[np.ndarray, np.nd
     return np.array(changes), np.array(shares)
 
 
-def clearly_positive(differences: np.ndarray) -> bool:
-    return bool(differences.mean() > half_width(differences))
-
-
 def reproduce(folder: Path, quick: bool = False) -> Report:
     report = Report("Polyphonic active inference", SOURCE, folder)
     seeds = evaluation_seeds(QUICK_EPISODES if quick else EPISODES, SEED)
@@ -101,7 +96,7 @@ def _ablate(report: Report, full: Trial, seeds: Sequence[int]) -> None:
     }
     changes = {name: ablated.returns - full.returns for name, ablated in trials.items()}
     for name, change in changes.items():
-        verdict: Any = clearly_positive(-change) if name in ARGUED else "ours"
+        verdict: Any = above_zero(-change) if name in ARGUED else "ours"
         measured = mean_and_interval(change)
         report.claim(f"Change in return: {name}", ARGUED.get(name, ""), measured, verdict)
     caption = f"Paired changes in return over {len(seeds)} episodes of `hazard`."
@@ -116,14 +111,14 @@ def _look_inside(report: Report, seeds: Sequence[int]) -> None:
         "Subgoal changes in 100 steps: rise with no persistence",
         "The subgoal jumps about (1.6)",
         f"{mean_and_interval(extra)}, from {changes.mean():.2f}",
-        clearly_positive(extra),
+        above_zero(extra),
     )
     won = dict(zip(MODES, shares.mean(axis=0), strict=True))
     report.claim(
         "Steps on which each mode is likeliest",
         "Five modes take turns (1.5)",
         ", ".join(f"{mode} {share:.1%}" for mode, share in won.items()),
-        "reproduced" if min(won.values()) >= 0.01 else "partly",
+        verdict_of([share >= 0.01 for share in won.values()]),
     )
 
 

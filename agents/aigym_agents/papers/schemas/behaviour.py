@@ -130,7 +130,7 @@ def _claim_abcb(report: Report, abcb: Results) -> None:
         "yes",
         f"trials 2 to {_TRIALS}: {first:.2f} times the shortest in the first 5 blocks, "
         f"{last:.2f} in the last 5",
-        first > _CLEAR_GAP * last or ("partly" if first > last else False),
+        first > _CLEAR_GAP * last,
     )
 
 

@@ -30,7 +30,8 @@ def add_colourings(report: Report, colourings: int) -> None:
         "105 places, by EM and Viterbi training",
         f"isomorphic for {recovered} of {colourings} colourings, with merging and splitting "
         f"added; median {np.median(seconds):.1f} CPU-seconds",
-        recovered >= 0.95 * colourings,
+        # At best partly, as the paper's own method is not what recovers it.
+        "partly" if recovered >= 0.95 * colourings else "not reproduced",
     )
 
 

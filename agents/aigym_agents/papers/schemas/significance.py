@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from scipy import stats
 
-from aigym_agents.papers.report import Report
+from aigym_agents.papers.report import Report, verdict_of
 from aigym_agents.papers.schemas.experiments import Results
 
 LEVEL = 0.05
@@ -39,13 +39,16 @@ def add_to(report: Report, abcd: Results, abcb: Results) -> None:
         ("S3", "ABCB", abcb, "steps_per_trial"),
         ("S4", "ABCB", abcb, "rewards"),
     ):
-        rows, agreed = [], 0
+        rows, agreements = [], []
         for pair, published in zip(
             itertools.combinations(results, 2), _PUBLISHED[table], strict=True
         ):
             first, second = (getattr(results[name], measure) for name in pair)
             measured = p_value(first, second)
-            agreed += (measured < LEVEL) == (published < LEVEL)
+            # The paper lists its agents from worst to best.
+            in_order = (second.mean() > first.mean()) == (measure == "rewards")
+            differ = measured < LEVEL
+            agreements.append(differ and in_order if published < LEVEL else not differ)
             means = f"{first.mean():.1f}, {second.mean():.1f}"
             rows.append((", ".join(pair), means, _starred(published), _starred(measured)))
         subject = f"Table {table}: {measure.replace('_', ' ')} on {task}"
@@ -53,8 +56,8 @@ def add_to(report: Report, abcd: Results, abcb: Results) -> None:
         report.claim(
             subject,
             f"{sum(p < LEVEL for p in _PUBLISHED[table])} of {len(rows)} pairs differ",
-            f"the same conclusion for {agreed} of {len(rows)} pairs",
-            agreed == len(rows) or ("partly" if agreed > len(rows) / 2 else False),
+            f"the same conclusion for {sum(agreements)} of {len(rows)} pairs",
+            verdict_of(agreements),
         )
 
 

@@ -21,12 +21,6 @@ def job(agent: Factory, task: Task, **settings: Any) -> Job:
     return Job(functools.partial(agent, **settings), task)
 
 
-def above_zero(differences: ArrayLike) -> bool:
-    """Whether the whole interval of the mean is."""
-    values = np.asarray(differences, float)
-    return bool(values.mean() > half_width(values))
-
-
 def error_bars(axes: Any, x: ArrayLike, samples: np.ndarray, label: str) -> None:
     """`samples` is (agents, each x)."""
     widths = [half_width(column) for column in samples.T]

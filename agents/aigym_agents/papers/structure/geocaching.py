@@ -9,8 +9,8 @@ from aigym.envs.geocaching.settings import CELLS, FORMS, SIDE, START
 from aigym.harness.job import Job
 from aigym.tasks.task import Episode, get_task
 from aigym_agents.engine.neural import simulate_responses
-from aigym_agents.papers.report import Report, mean_and_interval
-from aigym_agents.papers.structure.experiments import above_zero, job, seeds
+from aigym_agents.papers.report import Report, above_zero, mean_and_interval
+from aigym_agents.papers.structure.experiments import job, seeds
 from aigym_agents.papers.structure.responses import draw_responses
 from aigym_agents.structure.geocaching import AIF, AIF_PL
 
@@ -118,5 +118,5 @@ def _add_responses(report: Report, walker: Job, route: Episode, seed: int) -> No
         "Dopamine bursts at some steps of a route, as policies are ruled out (figure 3.3)",
         "steps 1, 4, 6 and 8 of one route",
         f"steps {', '.join(map(str, bursts)) or 'none'} of ours",
-        0 < len(bursts) < len(route.actions),
+        "no test",
     )

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from aigym_agents.fitting import recovery
 from aigym_agents.papers.report import Report
-from aigym_agents.papers.structure import geocaching, relabelling, rooms, rules
+from aigym_agents.papers.structure import geocaching, recovery, relabelling, rooms, rules
 
 SOURCE = "Victorita Neacsu, *Structure Learning and learning structure with Active Inference*."
 

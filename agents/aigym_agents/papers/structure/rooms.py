@@ -12,8 +12,8 @@ from aigym.envs.rooms.settings import CELLS, FORMS, KIND_OF_ROOM, MOVES_PER_VISI
 from aigym.harness.job import Job
 from aigym.tasks.task import get_task
 from aigym_agents.engine.neural import Responses, simulate_responses
-from aigym_agents.papers.report import Report, mean_and_interval
-from aigym_agents.papers.structure.experiments import above_zero, error_bars, job, seeds
+from aigym_agents.papers.report import Report, above_zero, mean_and_interval
+from aigym_agents.papers.structure.experiments import error_bars, job, seeds
 from aigym_agents.papers.structure.responses import draw_responses
 from aigym_agents.structure.rooms import COLOUR, PRIOR_COUNT, ROOM, RoomsAgent, room_identities
 
@@ -145,8 +145,8 @@ def _add_claims(report: Report, results: _Results) -> None:
         "BMR raises information gain (figure 4.6e)",
         "markedly, at every length",
         f"{mean_and_interval(before[:, 2], 0)} nats to {mean_and_interval(after[:, 2], 0)} at 20 "
-        "blocks; the rise is the hypothesis' own 8 counts a column",
-        all(map(above_zero, (after - before).T)),
+        "blocks; the rise is the hypothesis' own 8 counts a column, so any hypothesis gives one",
+        "no test",
     )
     split, apart = np.sum(chosen[:, -1] == _EVEN_SPLIT), np.sum(chosen == _IDENTITY)
     report.claim(

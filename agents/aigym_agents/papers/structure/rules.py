@@ -14,8 +14,8 @@ from aigym.harness.statistics import half_width
 from aigym.tasks.task import get_task
 from aigym_agents.engine import Engine
 from aigym_agents.engine.neural import simulate_responses
-from aigym_agents.papers.report import Report, Verdict, mean_and_interval
-from aigym_agents.papers.structure.experiments import above_zero, error_bars, job, seeds
+from aigym_agents.papers.report import Report, Verdict, above_zero, mean_and_interval
+from aigym_agents.papers.structure.experiments import error_bars, job, seeds
 from aigym_agents.structure import rule
 
 _THESIS_AGENTS = 50
