@@ -9,7 +9,7 @@ import sysconfig
 from pathlib import Path
 from types import ModuleType
 
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 def fingerprint(*module_names: str) -> str:
@@ -23,7 +23,7 @@ def fingerprint(*module_names: str) -> str:
         path = getattr(module, "__file__", None) or ""
         if name in digests or module is None or not path.endswith(".py"):
             continue
-        if name.startswith(packages) or not path.startswith(_INSTALLED):
+        if name.startswith(packages) or not path.startswith(INSTALLED):
             digests[name], imported = _read(module, path)
             pending += imported
     return hashlib.sha256(b"".join(digests[name] for name in sorted(digests))).hexdigest()[:16]

@@ -8,6 +8,8 @@ import typer
 from aigym.cli import commands
 from aigym.errors import AgentError, UsageError, load
 
+_MISTAKES = (UsageError, FileExistsError, NotADirectoryError, IsADirectoryError)
+
 
 def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -26,4 +28,4 @@ def main(arguments: list[str] | None = None) -> None:
         build_app()(arguments, prog_name="aigym")
     except (UsageError, AgentError, OSError) as error:
         print(f"aigym: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        sys.exit(2 if isinstance(error, _MISTAKES) else 1)

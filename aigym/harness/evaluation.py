@@ -84,6 +84,7 @@ def combine(
             "agent": entrant.name,
             "agent_settings": runs[0].settings,
             "informed": runs[0].informed,
+            "sees_teammates": runs[0].sees_teammates,
             "training_steps": sum(r.counted_steps + r.declared_steps for r in runs) // len(runs),
             "training_declared": any(run.declared_steps for run in runs),
             "package_version": importlib.metadata.version(DISTRIBUTION),

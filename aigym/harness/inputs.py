@@ -6,7 +6,6 @@ import importlib.util
 import os
 import re
 import sys
-import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,9 @@ from typing import Any
 import pydantic
 
 from aigym.harness.plain import digest
+from aigym.sources import INSTALLED
 
 _LIBRARIES = ("gymnasium", "numba", "numpy", "scipy", "torch", "stable-baselines3", "sb3-contrib")
-_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _VOLATILE = re.compile(r"^/(proc|sys|dev)/|__pycache__|\.nb[ic]$")
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
 _READ_NATIVELY = (".safetensors", ".h5", ".hdf5", ".keras", ".onnx", ".gguf")
@@ -55,7 +54,7 @@ class Inputs(pydantic.BaseModel, frozen=True):
         for name, module in list(sys.modules.items()):
             path = getattr(module, "__dict__", {}).get("__file__")
             whole = "." not in name or name.partition(".")[0] in own
-            if isinstance(path, str) and (whole or not path.startswith(_INSTALLED)):
+            if isinstance(path, str) and (whole or not path.startswith(INSTALLED)):
                 _note(path)
         stamps = {path: stamp for path, stamp in _first_seen.copy().items() if _stamp(path)}
         return cls(stamps=stamps, mentioned=_mentioned(stamps))
@@ -75,7 +74,7 @@ def watch_reads() -> None:
             if "__pycache__" in path and path.endswith(".pyc"):
                 cached = Path(path)
                 path = str(cached.parent.with_name(cached.name.partition(".")[0] + ".py"))
-            library_code = path.endswith(".py") and path.startswith(_INSTALLED)
+            library_code = path.endswith(".py") and path.startswith(INSTALLED)
             if not flags & (os.O_WRONLY | os.O_CREAT) and not library_code:
                 _note(path)
 
@@ -111,7 +110,7 @@ def _mentioned(paths: Iterable[str]) -> str:
     ours = str(Path(__file__).parents[1]) + os.sep
     found = {}
     for source in (Path(p) for p in paths if p.endswith(".py")):
-        if str(source).startswith((*_INSTALLED, ours)):
+        if str(source).startswith((*INSTALLED, ours)):
             continue
         for text in set(_QUOTED.findall(source.read_text("utf-8", "replace"))):
             if text in os.environ:

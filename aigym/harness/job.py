@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,9 @@ from gymnasium import spaces
 
 from aigym.errors import AgentError, UsageError
 from aigym.harness.agents import Entrant, resolve
+from aigym.harness.plain import digest
 from aigym.harness.team import play_team
+from aigym.settings import checked
 from aigym.tasks.briefing import Briefing, has_method
 from aigym.tasks.seeds import training_seed
 from aigym.tasks.task import Episode, Factory, Task, get_task
@@ -19,7 +22,6 @@ from aigym.tasks.training import Training
 Watcher = Callable[[Any, Any], None]
 """Called with the environment and the agent, after the reset and after each step."""
 
-_AGENT_STREAM = 1
 _PROTOCOL = ("reset", "act", "observe")
 
 
@@ -40,6 +42,28 @@ def brief(training: Training, informed: bool) -> Briefing:
     )
 
 
+def _declared_steps(agent: Any) -> int:
+    steps = getattr(agent, "training_steps", None)
+    return 0 if steps is None else int(checked("training_steps", steps, float, (0, 10**15)))
+
+
+def _copied(agent: Any, memo: dict[int, Any]) -> Any:
+    """A deep copy. Functions are never copied, so one that closes over `self` is made anew."""
+    twin = copy.deepcopy(agent, memo)
+    for name, value in list(getattr(twin, "__dict__", {}).items()):
+        if isinstance(value, types.FunctionType) and value.__closure__:
+            own = [cell.cell_contents is agent for cell in value.__closure__]
+            if any(own):
+                cells = zip(value.__closure__, own, strict=True)
+                closure = tuple(types.CellType(twin) if mine else cell for cell, mine in cells)
+                rebound = types.FunctionType(
+                    value.__code__, value.__globals__, None, value.__defaults__, closure
+                )
+                rebound.__kwdefaults__ = value.__kwdefaults__
+                vars(twin)[name] = rebound
+    return twin
+
+
 class Job:
     def __init__(self, agent: str | Factory | Entrant, task: str | Task, run: int = 0) -> None:
         self.task = get_task(task)
@@ -50,15 +74,19 @@ class Job:
         self.briefing = brief(training, self.entrant.informed)
         try:
             self.agent = self.entrant.factory(self.briefing)
+            self.declared_steps = _declared_steps(self.agent)
         except Exception as error:
             raise self.failure("while it was built", error) from error
         finally:
             training.open = False
         self.counted_steps = training.steps
-        self.declared_steps = int(getattr(self.agent, "training_steps", 0))
         missing = [name for name in _PROTOCOL if not has_method(self.agent, name)]
         if missing:
             raise UsageError(f"{self.entrant.name} is no agent: it lacks {', '.join(missing)}.")
+
+    @property
+    def sees_teammates(self) -> bool:
+        return bool(self.task.solo_env_id and self.entrant.attribute("teammates", False))
 
     def failure(self, when: str, error: Exception) -> AgentError:
         return AgentError(
@@ -68,7 +96,8 @@ class Job:
 
     def fresh_agent(self, seed: int, *player: int) -> tuple[Any, np.random.Generator]:
         """A copy of the agent, and its random stream, which the environment's cannot predict."""
-        rng = np.random.default_rng([_AGENT_STREAM, self.run, seed, *player])
+        # Hashed, as a generator shows its seed, and this one would rebuild the hidden problem.
+        rng = np.random.default_rng(int(digest([self.run, int(seed), *player]), 16))
         # An agent that samples the briefing's action space must not carry its stream over.
         shared = self.briefing
         space = spaces.Discrete(shared.action_space.n, seed=rng)
@@ -77,7 +106,7 @@ class Job:
             id(shared.action_space): space,
             id(shared.observation_space): shared.observation_space,
         }
-        return copy.deepcopy(self.agent, memo), rng
+        return _copied(self.agent, memo), rng
 
     def play(
         self, seed: int, options: dict[str, Any] | None = None, watch: Watcher | None = None

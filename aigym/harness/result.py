@@ -73,6 +73,7 @@ class Result(pydantic.BaseModel, frozen=True, extra="forbid"):
     agent: Name
     agent_settings: dict[str, Any]
     informed: bool
+    sees_teammates: bool
     training_steps: Count
     training_declared: bool
     package_version: Name

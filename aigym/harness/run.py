@@ -25,6 +25,7 @@ class Run(pydantic.BaseModel, frozen=True):
     """Mean reward in each equal share of an episode's steps, a step."""
     seconds: float
     informed: bool
+    sees_teammates: bool
     counted_steps: int
     declared_steps: int
     learning_curve: list[tuple[int, float]]
@@ -64,6 +65,7 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
         # The median leaves out the compilation in the first episode.
         seconds=float(np.median(np.divide(seconds, lengths)) * sum(lengths)),
         informed=job.entrant.informed,
+        sees_teammates=job.sees_teammates,
         counted_steps=job.counted_steps,
         declared_steps=job.declared_steps,
         learning_curve=learning_curve,

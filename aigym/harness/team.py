@@ -51,7 +51,7 @@ def play_team(
 
 def _sight(job: "Job") -> Callable[[Observation], Observation]:
     """An agent is shown only the solo keys, unless it sets `teammates = True`."""
-    if job.entrant.attribute("teammates", False):
+    if job.sees_teammates:
         return lambda observation: observation
     keys = list(job.briefing.observation_space.spaces)
     return lambda observation: {key: observation[key] for key in keys}

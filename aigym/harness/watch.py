@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import io
 import itertools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +75,8 @@ def film(job: Job, seed: int, frames: int = FRAMES, every: int = 1) -> tuple[Epi
 
 def _labels(job: Job) -> dict[str, list[str]]:
     labels = getattr(job.agent, "belief_labels", {})
+    if not isinstance(labels, Mapping):
+        raise UsageError("belief_labels must map a belief's name to the labels of its entries.")
     return {str(name): [str(label) for label in each] for name, each in labels.items()}
 
 

@@ -184,7 +184,8 @@ def _with_interval(value: float, interval: tuple[float, float], hint: str = "") 
 
 def _informed(results: list[Result]) -> Cell:
     share = sum(result.informed for result in results) / len(results)
-    return Cell({0.0: "no", 1.0: "yes"}.get(share, "partly"), share)
+    cues = " + team cues" * any(result.sees_teammates for result in results)
+    return Cell({0.0: "no", 1.0: "yes"}.get(share, "partly") + cues, share)
 
 
 def _training(result: Result) -> Cell:

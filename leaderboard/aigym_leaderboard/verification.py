@@ -123,6 +123,9 @@ def _leaks(result: Result, task: Task, which: str) -> Iterator[str]:
     bounds = {"the oracle's": mean_return(result.oracle_returns[None], result.seed_set)}
     if (optimum := task.proven_optimum(task.world())) is not None:
         bounds = {"the proven optimum of": Estimate(optimum, {}), **bounds}
+    else:  # an agent that peeks only ties with the oracle, so a lower bar has to catch it
+        known = evaluate_on(resolve("reference", task), task, result.seed_set)[0].return_estimate()
+        bounds["the midpoint of reference and oracle,"] = (known + bounds["the oracle's"]) * 0.5
     mean = result.return_estimate(over_runs=False)
     for name, bound in bounds.items():
         if (mean - bound).is_positive(THREE_ERRORS):

@@ -21,6 +21,7 @@ def simulated(agent, score, task="abcd", *, runs=1, episodes=200, noise=1.0, see
         "agent": agent,
         "agent_settings": {},
         "informed": False,
+        "sees_teammates": False,
         "training_steps": 0,
         "training_declared": False,
         "package_version": "0",

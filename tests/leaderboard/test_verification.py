@@ -81,7 +81,7 @@ def test_other_claims_are_checked_too(field):
 
 def test_an_agent_that_memorised_the_official_seeds_is_flagged():
     assert saved(Memoriser).score == 1
-    assert kinds(verify("result.json", Memoriser, seed=1)) == ["tuned"]
+    assert kinds(verify("result.json", Memoriser, seed=1)) == ["tuned", "leak"]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,15 @@ def test_beating_a_bound_is_a_leak(monkeypatch, change, bound):
     verdict = verify("result.json", seed=1)
     assert kinds(verdict) == ["leak", "leak"]
     assert bound in verdict.flags[0]
+
+
+def test_matching_the_oracle_without_being_it_is_a_leak():
+    class Peeker(MazeOracle):
+        def reset(self, observation, rng):
+            self.attach(sys._getframe(1).f_locals["env"])
+
+    assert saved(Peeker).score == 1
+    assert kinds(verify("result.json", Peeker, seed=1)) == ["leak", "leak"]
 
 
 def test_nothing_that_a_file_names_is_imported(cli, tmp_path):
