@@ -223,3 +223,9 @@ def test_every_number_has_a_limit_past_which_it_is_refused(env_id):
             for value in (low - 1, 2 * high + 1, float("nan")):
                 with pytest.raises(UsageError, match=field.name):
                     gym.make(env_id, **{field.name: value})
+
+
+def test_wrappers_find_the_horizon(env_id):
+    env = gym.wrappers.TimeAwareObservation(gym.make(env_id), normalize_time=True)
+    assert env.spec.max_episode_steps == env.unwrapped.world.horizon
+    assert env.reset(seed=0)[0] in env.observation_space

@@ -12,6 +12,7 @@ from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
 from aigym.harness.agents import Entrant, fits, resolve
 from aigym.harness.job import Job
+from aigym.registry import AGENTS
 from aigym.tasks.briefing import has_method
 from aigym.tasks.task import Factory, Task
 from aigym_agents.fitting.data import Block
@@ -103,6 +104,9 @@ class Candidate:
 def candidates(agents: Agents, task: Task, form: str | None) -> dict[str, Candidate]:
     if agents is None:
         agents = [name for name in DEFAULT_AGENTS if fits(name, task.name)]
+        if not agents:
+            example = next((name for name in AGENTS if fits(name, task.name)), "my_module:MyAgent")
+            raise UsageError(f"{task.name} has no default agents. Name some: --agent {example}")
     if isinstance(agents, str) or callable(agents):
         agents = [agents]
     if not 0 < len(agents) <= MAX_AGENTS:

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+import types
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,8 @@ FORMS: dict[str, dict[str, Any]] = {
     )
 }
 """The thesis' own models, for the environment's forms of the same names."""
+
+_RULE_BELIEFS = [f"slot of the answer under {image}" for image in task.IMAGES]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -86,6 +89,10 @@ class RuleAgent:
     """
 
     informed = True
+    belief_labels = types.MappingProxyType(
+        {"centre image": task.IMAGES, "answer": task.IMAGES}
+        | dict.fromkeys(_RULE_BELIEFS, task.SLOTS)
+    )
 
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
         self.settings = chosen = RuleAgentSettings.of(settings)
@@ -152,9 +159,12 @@ class RuleAgent:
         what = self.engine.probabilities("A", WHAT)[:3].reshape(3, 3, 3, -1)
         targets = self.engine.probabilities("D", SCENE).reshape(3, 3)
         targets /= targets.sum(axis=1, keepdims=True)
+        scene = self.engine.posterior(SCENE).reshape(3, 3)
+        shows_target = np.einsum("tctw,ct->cw", what, targets)[:, :3]
         return {
-            "centre image × target": self.engine.posterior(SCENE).reshape(3, 3),
-            "centre image × slot shows the target": np.einsum("tctw,ct->cw", what, targets)[:, :3],
+            "centre image": scene.sum(axis=1),
+            "answer": scene.sum(axis=0),
+            **dict(zip(_RULE_BELIEFS, shows_target, strict=True)),
             "hypotheses": self.reduction.weights(),
         }
 
