@@ -87,7 +87,7 @@ def _polyphonic(summary: str, name: str) -> AgentEntry:
 
 def _trained(summary: str, name: str, extra: str | None = "rl") -> AgentEntry:
     tasks = (*CORE_SUITE, "hazard-team")
-    return AgentEntry(summary, dict.fromkeys(tasks, f"aigym_baselines.shipped:{name}"), extra)
+    return AgentEntry(summary, {t: f"aigym_baselines.shipped:{name}/{t}" for t in tasks}, extra)
 
 
 # fmt: off
@@ -107,12 +107,11 @@ AGENTS = {
     "aif-bma": _structure("aif-pl with Bayesian model averaging", "AIF_BMA", "rooms", "rule"),
     "polyphonic": _polyphonic("Five voices, mixed by an inferred mode", "POLYPHONIC"),
     "polyphonic-plus": _polyphonic("polyphonic with hazard-weighted routes", "POLYPHONIC_PLUS"),
-    "q-learning": _trained("Tabular Q-learning on recent observations", "Q_LEARNING", extra=None),
-    "dqn": _trained("Stable-Baselines3 DQN on stacked observations", "DQN"),
-    "ppo": _trained("Stable-Baselines3 PPO on stacked observations", "PPO"),
-    "recurrent-ppo": _trained("sb3-contrib RecurrentPPO", "RECURRENT_PPO"),
-    "rl2": _trained("PPO with a GRU, trained on whole episodes", "RL2"),
-    "rl2-large": _trained("rl2, wider and trained for longer", "RL2_LARGE"),
+    "q-learning": _trained("Tabular Q-learning on recent observations", "q-learning", extra=None),
+    "dqn": _trained("Stable-Baselines3 DQN on stacked observations", "dqn"),
+    "ppo": _trained("Stable-Baselines3 PPO on stacked observations", "ppo"),
+    "recurrent-ppo": _trained("sb3-contrib RecurrentPPO", "recurrent-ppo"),
+    "rl2": _trained("PPO with a GRU, trained on whole episodes", "rl2"),
 }
 # fmt: on
 

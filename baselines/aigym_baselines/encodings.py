@@ -10,17 +10,21 @@ from typing import NamedTuple
 import numpy as np
 from gymnasium import spaces
 
+from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP
 from aigym.envs.core.world import Observation
 from aigym.errors import unknown
-from aigym_baselines.egocentric import bearings, nearest, surroundings
+from aigym_baselines.egocentric import NEIGHBOURS, routes
 
 BOX_LEVELS = 8
 HINT_REACH = 3
 """One more than the radius of the cache's window, so that outside it shows as such."""
-GRID_REACH = 5
-WALL_RADIUS = 2
+FARTHEST = 20
+"""Longer routes count as this long."""
 BATTERY_BIN = 5
-LOW_BATTERY = 30
+RESERVE = 20
+"""The most charge to spare, beyond the distance to a charger, that the encoding tells apart."""
+CHARGE_WORTH = 3
+"""In steps nearer the goal. Over 1, so that a short battery outweighs the goal."""
 
 
 class Field(NamedTuple):
@@ -39,6 +43,8 @@ class Encoding:
         self.levels = np.array([fields[name].levels for name in self._names])
         self.offsets = self.levels.cumsum() - self.levels
         """Where each column's one-hot block starts."""
+        self.first = {name: self._names.tolist().index(name) for name in fields}
+        """The first column of each field."""
         self.width = int(self.levels.sum())
 
     def columns(self, names: Sequence[str]) -> np.ndarray:
@@ -60,6 +66,17 @@ class Encoding:
         ones = np.zeros((*codes.shape[:-1], self.width), np.int8)
         np.put_along_axis(ones, codes + self.offsets, 1, -1)
         return ones
+
+    def potential(self, codes: np.ndarray) -> np.ndarray:
+        """(..., columns) -> (...): shaping pays for rises in this. Most tasks need none."""
+        return np.zeros(codes.shape[:-1], np.float32)
+
+
+class HazardEncoding(Encoding):
+    def potential(self, codes: np.ndarray) -> np.ndarray:
+        """The worth of the charge to spare, less the steps to the goal."""
+        spare, distance = (codes[..., self.first[name]] for name in ("spare", "goal_distance"))
+        return (CHARGE_WORTH * spare - distance).astype(np.float32)
 
 
 def encoding_for(space: spaces.Dict) -> Encoding:
@@ -99,45 +116,52 @@ def _plain(space: spaces.Dict) -> Encoding:
 
 def _geocaching(space: spaces.Dict) -> Encoding:
     side, span = math.isqrt(_discretes(space)["cell"].levels), 2 * HINT_REACH + 1
+    down, across = (
+        (places - places[:, None]).clip(-HINT_REACH, HINT_REACH) + HINT_REACH
+        for places in np.divmod(np.arange(side**2), side)
+    )
+    offsets = down * span + across
 
     def derive(seen: Observation) -> Observation:
-        offset, _ = bearings(seen["cell"], seen["hint"], side, HINT_REACH)
-        return {"hint_offset": offset[:, 0] * span + offset[:, 1]}
+        return {"hint_offset": offsets[seen["cell"], seen["hint"]]}
 
     fields = {"hint_offset": Field(span**2)} | _discretes(space, "rewarded", "last_action")
     return Encoding(fields, derive)
 
 
 def _hazard(space: spaces.Dict) -> Encoding:
-    side, span = math.isqrt(_discretes(space)["cell"].levels), 2 * GRID_REACH + 1
+    patch = math.prod(space["cues"].shape or ())
+    beside = patch // 2 + (np.multiply(ROW_STEP, math.isqrt(patch)) + COLUMN_STEP)[:NEIGHBOURS]
 
     def derive(seen: Observation) -> Observation:
-        cells, battery = seen["cell"], seen["battery"]
-        chargers = nearest(seen["chargers"], cells)
-        goal_offset, goal_side = bearings(cells, seen["goal"], side, GRID_REACH)
-        charger_offset, charger_side = bearings(cells, chargers, side, GRID_REACH)
-        walls, beside = surroundings(seen["walls"], seen["cues"], cells, WALL_RADIUS)
+        cells, walls, battery = seen["cell"], seen["walls"], seen["battery"]
+        goals = np.zeros_like(walls)
+        goals.reshape(len(cells), -1)[np.arange(len(cells)), seen["goal"]] = 1
+        goal_distance, to_goal = routes(walls, goals, cells)
+        charger_distance, to_charger = routes(walls, seen["chargers"], cells)
+        spare = np.minimum(np.maximum(battery - charger_distance, 0), RESERVE)
+        cues = seen["cues"].reshape(len(cells), -1)
         return {
-            "goal_offset": goal_offset,
-            "goal_side": goal_side,
-            "charger_offset": charger_offset,
-            "charger_side": charger_side,
-            "walls": walls,
-            "beside": beside,
-            "cues": seen["cues"].reshape(len(cells), -1),
+            "to_goal": to_goal,
+            "to_charger": to_charger,
+            "goal_distance": np.minimum(goal_distance, FARTHEST),
+            "charger_distance": np.minimum(charger_distance, FARTHEST),
+            "cues": cues,
+            "cues_beside": cues[:, beside],
             "battery": battery // BATTERY_BIN,
-            "low": battery < LOW_BATTERY,
+            "spare": spare,
+            "low": spare < RESERVE,
         }
 
     fields = {
-        "goal_offset": Field(span, 2),
-        "goal_side": Field(9),
-        "charger_offset": Field(span, 2),
-        "charger_side": Field(9),
-        "walls": Field(2, (2 * WALL_RADIUS + 1) ** 2),
-        "beside": Field(3, 4),
-        "cues": Field(2, math.prod(space["cues"].shape or ())),
+        "to_goal": Field(3, NEIGHBOURS),
+        "to_charger": Field(3, NEIGHBOURS),
+        "goal_distance": Field(FARTHEST + 1),
+        "charger_distance": Field(FARTHEST + 1),
+        "cues": Field(2, patch),
+        "cues_beside": Field(2, NEIGHBOURS),
         "battery": Field((_discretes(space)["battery"].levels - 1) // BATTERY_BIN + 1),
+        "spare": Field(RESERVE + 1),
         "low": Field(2),
     }
-    return Encoding(fields | _discretes(space, "hit", "rewarded", "last_action"), derive)
+    return HazardEncoding(fields | _discretes(space, "hit", "rewarded", "last_action"), derive)

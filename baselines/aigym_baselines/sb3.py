@@ -65,7 +65,8 @@ class NativeVecEnv(VecEnv):
         self.env.close()
 
     def get_images(self) -> Sequence[np.ndarray | None]:
-        return list(self.env.render() or ())
+        frames: Any = self.env.render()
+        return list(frames or ())
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         """The lanes share one object, so each gives the same value."""

@@ -18,6 +18,7 @@ class LearnerSettings(Settings):
     lanes: int = setting(32, "Environments stepped together", limits=(1, 8192))
     learning_rate: float = setting(1e-3, "At the start. It falls tenfold", limits=(1e-7, 1))
     discount: float = setting(0.97, "γ", limits=FRACTION)
+    shaping: float = setting(0.0, "Training reward for each unit of potential", limits=(0, 100))
 
     def learning_rate_at(self, progress: float) -> float:
         return self.learning_rate * tenfold_fall(progress)

@@ -1,7 +1,6 @@
 """Agents that play stored weights: the shipped ones, and those that `aigym train` saves."""
 
 import copy
-import dataclasses
 import itertools
 from pathlib import Path
 from typing import Any
@@ -64,16 +63,6 @@ class TrainedAgent:
         return int(noise.argmax())
 
 
-@dataclasses.dataclass(frozen=True)
-class Shipped:
-    agent: str
-    runs: int = 3
-
-    def __call__(self, briefing: Briefing) -> TrainedAgent:
-        folder = shipped_folder(briefing.task, self.agent)
-        return TrainedAgent(RunFiles(folder, briefing.run), briefing)
-
-
 class Trained:
     """The factory for a folder that `aigym train` wrote: its runs from 0 on, or just `run`."""
 
@@ -90,9 +79,9 @@ class Trained:
         return TrainedAgent(self.files[briefing.run], briefing)
 
 
-Q_LEARNING = Shipped("q-learning")
-DQN = Shipped("dqn")
-PPO = Shipped("ppo")
-RECURRENT_PPO = Shipped("recurrent-ppo")
-RL2 = Shipped("rl2")
-RL2_LARGE = Shipped("rl2-large", runs=1)
+def __getattr__(name: str) -> Trained:
+    """The registry names shipped weights as `agent/task`, so `runs` follows the files."""
+    agent, slash, task = name.partition("/")
+    if not slash:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return Trained(shipped_folder(task, agent))

@@ -9,6 +9,7 @@ import pydantic
 import safetensors.numpy
 
 from aigym.errors import UsageError
+from aigym.harness.storage import write_atomically
 
 Arrays = dict[str, np.ndarray]
 SHIPPED = Path(__file__).parent / "weights"
@@ -49,14 +50,14 @@ class RunFiles:
         return self.record.with_suffix(".checkpoint")
 
     def save(self, record: RunRecord, weights: Arrays) -> None:
-        _replace(self.weights, _packed(weights))
-        _replace(self.record, f"{record.model_dump_json()}\n".encode())
+        write_atomically(self.weights, _packed(weights))
+        write_atomically(self.record, f"{record.model_dump_json()}\n")
         self.checkpoint.unlink(missing_ok=True)
 
     def save_checkpoint(self, record: RunRecord, state: Arrays) -> None:
         """One file, so that a kill cannot part the record from its arrays."""
         text = np.frombuffer(record.model_dump_json().encode(), np.uint8)
-        _replace(self.checkpoint, _packed({**state, "record": text}))
+        write_atomically(self.checkpoint, _packed({**state, "record": text}))
 
     def load_record(self) -> RunRecord:
         if not self.record.is_file():
@@ -79,12 +80,6 @@ def shipped_folder(task: str, agent: str) -> Path:
 def _packed(arrays: Arrays) -> bytes:
     # safetensors copies memory as it lies, whatever the strides.
     return safetensors.numpy.save({name: np.asarray(a, order="C") for name, a in arrays.items()})
-
-
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
 
 
 def _arrays(path: Path) -> Arrays:

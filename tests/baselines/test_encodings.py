@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import aigym
+from aigym.envs.core.grid import distances_from, successor_table
 from aigym.registry import TASKS
 from aigym_baselines.encodings import encoding_for
 
@@ -39,23 +40,25 @@ def test_the_hint_is_seen_from_the_agents_cell():
 
 
 @pytest.mark.parametrize("task", ["hazard", "hazard-easy"])
-def test_hazard_features_match_slices_of_the_map(task):
+def test_hazard_features_match_a_search_from_every_target(task):
     encoding, batches = wander(task)
     for step, batch in enumerate(batches):
         lane = step % 6
-        fields, walls = fields_of(encoding, batch, lane), batch["walls"][lane]
-        row, column = here = np.array(divmod(batch["cell"][lane], len(walls)))
-        square = np.pad(walls, 2, constant_values=1)[row : row + 5, column : column + 5]
-        assert fields["walls"] == square.ravel().tolist()
-        middle = len(batch["cues"][lane]) // 2
-        assert fields["beside"] == [
-            2
-            if square[2 + down, 2 + across]
-            else batch["cues"][lane][middle + down, middle + across]
-            for down, across in [(-1, 0), (0, 1), (1, 0), (0, -1)]
-        ]
-        charger = min(np.argwhere(batch["chargers"][lane]) - here, key=lambda to: abs(to).sum())
-        goal = divmod(batch["goal"][lane], len(walls)) - here
-        for name, offset in (("charger", charger), ("goal", goal)):
-            assert fields[f"{name}_offset"] == (offset.clip(-5, 5) + 5).tolist()
-            assert fields[f"{name}_side"] == [(np.sign(offset) + 1) @ (3, 1)]
+        fields, cell = fields_of(encoding, batch, lane), batch["cell"][lane]
+        successors = successor_table(batch["walls"][lane] == 0, 4)
+        targets = {
+            "goal": [batch["goal"][lane]],
+            "charger": np.flatnonzero(batch["chargers"][lane]),
+        }
+        for name, cells in targets.items():
+            far = np.min([distances_from(successors, target) for target in cells], axis=0)
+            assert fields[f"{name}_distance"] == [min(far[cell], 20)]
+            assert fields[f"to_{name}"] == [
+                0 if ahead == cell else 1 + (far[ahead] < far[cell]) for ahead in successors[cell]
+            ]
+        cues, middle = batch["cues"][lane], len(batch["cues"][lane]) // 2
+        beside = cues[middle + np.array([-1, 0, 1, 0]), middle + np.array([0, 1, 0, -1])]
+        assert fields["cues_beside"] == beside.tolist()
+        spare = np.clip(batch["battery"][lane] - far[cell], 0, 20)
+        expected = 3 * spare - fields["goal_distance"][0]
+        assert encoding.potential(encoding.codes(batch))[lane] == expected

@@ -149,7 +149,7 @@ import aigym
 from aigym_baselines.shipped import Trained
 from aigym_baselines.trainer import Trainer
 
-changes = {{"steps": 150_000, "history": 1, "learning_rate": 0.2}}
+changes = {{"steps": 400_000}}
 record = Trainer("geocaching", "q-learning", {str(tmp_path)!r}, changes=changes).train()
 result = aigym.evaluate(Trained({str(tmp_path)!r}), "geocaching", episodes=60, seed=1)
 print(record.curve[0][1], record.curve[-1][1], result.returns.mean())

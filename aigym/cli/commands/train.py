@@ -1,14 +1,10 @@
-import contextlib
-import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from aigym.cli.options import Changes, parse_change
 from aigym.cli.output import resumable
-from aigym.errors import UsageError
-
-GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
 def command(
@@ -21,10 +17,7 @@ def command(
     ] = None,
     run: Annotated[int, typer.Option(help="Which training seed, from 0.")] = 0,
     device: Annotated[str, typer.Option(help="A torch device, such as cuda.")] = "cpu",
-    changes: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. Repeatable."),
-    ] = None,
+    changes: Changes = None,
     out: Annotated[Path, typer.Option(help="A folder for each task and agent goes here.")] = Path(
         "aigym-training"
     ),
@@ -42,7 +35,7 @@ def command(
     from aigym_baselines.shipped import Trained
     from aigym_baselines.trainer import Trainer
 
-    settings = dict(map(_parsed, [*(changes or []), *([f"steps={steps}"] if steps else [])]))
+    settings = dict(map(parse_change, [*(changes or []), *([f"steps={steps}"] if steps else [])]))
     if episodes is not None:
         evaluation_seeds(episodes)  # refuses a bad count now, and not after the training
     folder = out.expanduser() / f"{task}-{agent}"
@@ -80,13 +73,3 @@ def command(
         f"Score {result.score:.3f} ({low:.3f} to {high:.3f}) and return "
         f"{result.returns.mean():.2f} on {len(result.seeds):,} fresh episodes"
     )
-
-
-def _parsed(change: str) -> tuple[str, Any]:
-    name, equals, text = (part.strip() for part in change.partition("="))
-    if not equals:
-        raise UsageError(f"--set takes NAME=VALUE, such as lanes=128, not {change!r}.")
-    with contextlib.suppress(ValueError):
-        number = float(text.replace(",", "") if GROUPED.fullmatch(text) else text)
-        return name.replace("-", "_"), int(number) if number.is_integer() else number
-    return name.replace("-", "_"), text

@@ -33,9 +33,10 @@ class Network(nn.Module):
                 nn.init.orthogonal_(parameter, generator=generator)
         self.embed.weight.normal_(0, columns**-0.5, generator=generator)
         self.out.weight.mul_(0.01)
-        for gate in (*self.gru.weight_ih_l0.chunk(3), *self.gru.weight_hh_l0.chunk(3)):
+        gru = self.gru.state_dict()
+        for gate in (*gru["weight_ih_l0"].chunk(3), *gru["weight_hh_l0"].chunk(3)):
             nn.init.orthogonal_(gate, generator=generator)
-        keep = self.gru.bias_hh_l0.chunk(3)[1]
+        keep = gru["bias_hh_l0"].chunk(3)[1]
         keep.copy_(torch.linspace(0, 1, len(keep)) ** 2 * torch.tensor(LONGEST_MEMORY).log())
 
     def forward(

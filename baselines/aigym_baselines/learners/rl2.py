@@ -43,11 +43,11 @@ class Batch(NamedTuple):
 class RL2:
     def __init__(self, setup: Setup, settings: RL2Settings) -> None:
         self.setup, self.settings = setup, settings
-        self.env: Any = setup.training.make_vector_env(settings.lanes)
-        self.horizon = self.env.unwrapped.world.horizon
-        self.actions = int(self.env.single_action_space.n)
-        if settings.clock and settings.clock not in self.env.unwrapped.world.discretes:
-            raise unknown("clock", settings.clock, self.env.unwrapped.world.discretes)
+        self.env = setup.training.make_vector_env(settings.lanes)
+        world = setup.training.task.world()
+        self.horizon, self.actions = world.horizon, world.actions
+        if settings.clock and settings.clock not in world.discretes:
+            raise unknown("clock", settings.clock, world.discretes)
         if self.horizon * settings.lanes // settings.minibatches * settings.width > MAX_UNIT_STEPS:
             raise UsageError("A minibatch is too large. Use fewer lanes or more minibatches.")
         self.rng = np.random.default_rng(setup.seed)
@@ -136,6 +136,7 @@ class RL2:
         returns = rewards.sum(0)
         if progress < settings.penalty_share:
             rewards[rewards < 0] *= progress / settings.penalty_share
+        rewards += settings.shaping * np.diff(self.setup.encoding.potential(codes), axis=0)
         rewards *= settings.reward_scale
         discounts = np.where(timed, np.float32(settings.discount), np.float32(1)) * ~terminal
         advantages = estimate_advantages(rewards, values, discounts, live.sum(0), settings.trace)

@@ -31,28 +31,35 @@ RANDOM_STEPS = 5000
 
 
 class Encoded(VecEnvWrapper):
-    """One-hot observations. It also collects the returns of finished episodes."""
+    """One-hot observations and shaped rewards. It collects the true returns of episodes."""
 
-    def __init__(self, env: VecEnv, encoding: Encoding) -> None:
+    def __init__(self, env: VecEnv, encoding: Encoding, shaping: float) -> None:
         super().__init__(env, spaces.Box(0, 1, (encoding.width,), np.int8))
-        self.encoding = encoding
+        self.encoding, self.shaping = encoding, shaping
         self.running = np.zeros(env.num_envs)
         self.finished: list[float] = []
 
     def reset(self) -> np.ndarray:
         observation: Any = self.venv.reset()
-        return self.encoding.one_hot(self.encoding.codes(observation))
+        codes = self.encoding.codes(observation)
+        self.potential = self.encoding.potential(codes)
+        return self.encoding.one_hot(codes)
 
     def step_wait(self) -> Any:
         step: Any = self.venv.step_wait()
         observation, rewards, ended, infos = step
         self.running += rewards
+        codes = self.encoding.codes(observation)
+        before, self.potential = self.potential, self.encoding.potential(codes)
+        reached = self.potential.copy()
         for lane in np.flatnonzero(ended):
             last = self.encoding.codes_of_one(infos[lane]["terminal_observation"])
             infos[lane]["terminal_observation"] = self.encoding.one_hot(last)
+            reached[lane] = self.encoding.potential(last)
             self.finished.append(float(self.running[lane]))
             self.running[lane] = 0
-        return self.encoding.one_hot(self.encoding.codes(observation)), rewards, ended, infos
+        shaped = rewards + self.shaping * (reached - before)
+        return self.encoding.one_hot(codes), shaped, ended, infos
 
 
 class StableLearner:
@@ -61,7 +68,7 @@ class StableLearner:
     ) -> None:
         self.training, self.settings = setup.training, settings
         native = NativeVecEnv(setup.training.make_vector_env(settings.lanes, "SameStep"))
-        self.encoded = Encoded(native, setup.encoding)
+        self.encoded = Encoded(native, setup.encoding, settings.shaping)
         history = getattr(settings, "history", 1)
         held = arguments.get("buffer_size") or settings.lanes * settings.rollout
         if held * history * setup.encoding.width > MAX_INPUTS:

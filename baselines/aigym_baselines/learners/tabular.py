@@ -37,16 +37,17 @@ class StateKeys:
 class QLearning:
     def __init__(self, setup: Setup, settings: TabularSettings) -> None:
         self.setup, self.settings = setup, settings
-        self.env: Any = setup.training.make_vector_env(settings.lanes)
+        self.env = setup.training.make_vector_env(settings.lanes)
         self.keys = StateKeys(setup.encoding, settings)
-        self.actions = int(self.env.single_action_space.n)
+        self.actions = setup.training.task.world().actions
         self.values: dict[int, list[float]] = collections.defaultdict(lambda: [0.0] * self.actions)
         self.visits: collections.Counter[int] = collections.Counter()
 
     def learn(self, report: Report) -> None:
         settings, training, encoding = self.settings, self.setup.training, self.setup.encoding
         rng = np.random.default_rng(self.setup.seed)
-        states = self.keys.following(0, encoding.codes(self.env.reset(seed=self.setup.seed)[0]))
+        codes = encoding.codes(self.env.reset(seed=self.setup.seed)[0])
+        states, potential = self.keys.following(0, codes), encoding.potential(codes)
         returns, resetting = np.zeros(settings.lanes), np.zeros(settings.lanes, bool)
         while training.steps < settings.steps:
             progress, stretch = training.steps / settings.steps, []
@@ -54,8 +55,11 @@ class QLearning:
                 rows = [self.values[state] for state in states.tolist()]
                 actions = self._choose(np.array(rows), progress, rng)
                 observation, rewards, terminated, truncated, _ = self.env.step(actions)
-                ahead = self.keys.following(states * ~resetting, encoding.codes(observation))
-                columns = (resetting, states, actions, rewards, terminated, ahead)
+                codes = encoding.codes(observation)
+                ahead = self.keys.following(states * ~resetting, codes)
+                before, potential = potential, encoding.potential(codes)
+                shaped = rewards + settings.shaping * (potential - before)
+                columns = (resetting, states, actions, shaped, terminated, ahead)
                 stretch.append(zip(*(column.tolist() for column in columns), strict=True))
                 states, resetting = ahead, terminated | truncated
                 returns += rewards
