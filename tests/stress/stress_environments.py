@@ -76,7 +76,7 @@ def values_of(field):
 def test_settings_are_refused_or_run_soundly(env_id, data):
     fields = dataclasses.fields(gym.make(env_id).unwrapped.world.settings)
     chosen = data.draw(st.lists(st.sampled_from(fields), min_size=1, max_size=4, unique=True))
-    values = {field.name: data.draw(values_of(field), field.name) for field in chosen}
+    values = {field.name: data.draw(values_of(field), label=field.name) for field in chosen}
     try:
         env = gym.make_vec(env_id, 16, render_mode="ansi", **values)
         env.reset(seed=0)
