@@ -56,7 +56,8 @@ def compiled(function: Function, *also_from: str, **options: Any) -> Function:
     so the name takes a fingerprint of the module's imports, and of the modules in `also_from`.
     """
     function.__qualname__ += "_" + _fingerprint(function.__module__, *also_from)
-    dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(function)
+    options["no_cfunc_wrapper"] = True
+    dispatcher: Any = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError):  # no folder can hold a cache
         dispatcher._cache = _SafeCache(function)
     return cast(Function, dispatcher)

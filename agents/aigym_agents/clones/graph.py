@@ -1,6 +1,7 @@
 """The clone graph, and inference in it."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -87,10 +88,10 @@ class CloneGraph:
     def recounted(self, path: np.ndarray, actions: np.ndarray) -> "CloneGraph":
         """The graph of the states on `path`, with the transitions along it."""
         visited = np.bincount(path, minlength=len(self)) > 0
-        path, size = (visited.cumsum() - 1)[path], visited.sum()
+        path, size = (visited.cumsum() - 1)[path], int(visited.sum())
         shape = (len(self.counts), size, size)
         edges = np.ravel_multi_index((actions, path[:-1], path[1:]), shape)
-        counts = np.bincount(edges, minlength=np.prod(shape)).reshape(shape)
+        counts = np.bincount(edges, minlength=math.prod(shape)).reshape(shape)
         return CloneGraph(self.labels, self.symbols[visited], counts.astype(float))
 
     def merged(self, depth: int | None = None) -> "CloneGraph":

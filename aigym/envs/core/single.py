@@ -31,7 +31,7 @@ def checked_action(action: Any, world: World) -> int:
     return number
 
 
-class CompiledEnv(Lanes, gymnasium.Env):
+class CompiledEnv(Lanes, gymnasium.Env):  # type: ignore[override]
     """One lane of a `World`. `state` is its record, and `world` holds its settings."""
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012

@@ -29,7 +29,7 @@ NO_LIMIT = 2**31 - 1
 Seeds = int | Sequence[int | None] | None
 
 
-class CompiledVectorEnv(Lanes, VectorEnv):
+class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
     """Lane i, seeded s, equals a single environment seeded s + i, bit for bit."""
 
     metadata: dict[str, Any] = {  # noqa: RUF012
