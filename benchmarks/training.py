@@ -1,5 +1,6 @@
 """Training speed: `rl2` beside RecurrentPPO, and the `VecEnv` adapter beside `DummyVecEnv`."""
 
+import functools
 import itertools
 import tempfile
 import time
@@ -11,33 +12,35 @@ import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from aigym.registry import TASKS
+from aigym.tasks.task import get_task
 from aigym_baselines.sb3 import make_vec_env
 from aigym_baselines.settings import tuned_settings
 from aigym_baselines.trainer import Trainer
 from benchmarks.timing import Call, Comparison, compare
 
-WIDTH = 128
+WIDTHS = (64, 128)
+"""That of the shipped weights, and one that neither learner was tuned for."""
 
 
-def seconds_per_step(task: str, agent: str, steps: int, **changes: Any) -> float:
+def seconds_per_step(task: str, agent: str, width: int, **changes: Any) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Trainer(task, agent, folder, changes={"width": WIDTH, "steps": steps, **changes})
+        trainer = Trainer(task, agent, folder, changes={"width": width, **changes})
         started = time.process_time()
         trainer.train()
         return (time.process_time() - started) / trainer.steps
 
 
-def learners(task: str) -> Iterator[Comparison]:
-    """Beside RecurrentPPO as tuned to learn, then with updates as few and large as `rl2`'s."""
-    seconds_per_step(task, "rl2", 1, lanes=2, minibatches=1)  # compiles
-    seconds_per_step(task, "recurrent-ppo", 1, lanes=2, rollout=4, minibatches=1)
-    subject, ours = f"rl2 on {task}, a training step", seconds_per_step(task, "rl2", 60_000)
-    tuned = seconds_per_step(task, "recurrent-ppo", 6000)
-    yield Comparison(subject, ours, "RecurrentPPO, tuned", tuned, target_ratio=5)
+def learners(task: str, width: int) -> Iterator[Comparison]:
+    """Beside RecurrentPPO as shipped, then with updates as few and large as `rl2`'s."""
+    timed = functools.partial(seconds_per_step, task, width=width)
+    timed("rl2", steps=1, lanes=2, minibatches=1)  # compiles
+    timed("recurrent-ppo", steps=1, lanes=2, rollout=4, minibatches=1)
+    subject, ours = f"rl2 of width {width} on {task}, a step", timed("rl2", steps=80_000)
+    shipped = timed("recurrent-ppo", steps=8000)
+    yield Comparison(subject, ours, "RecurrentPPO, as shipped", shipped, target_ratio=5)
     settings: Any = tuned_settings("rl2", task, {})
     alike = {name: getattr(settings, name) for name in ("lanes", "epochs", "minibatches")}
-    horizon = gymnasium.make(TASKS[task].env_id).unwrapped.world.horizon
-    matched = seconds_per_step(task, "recurrent-ppo", 1, rollout=horizon, **alike)
+    matched = timed("recurrent-ppo", steps=1, rollout=get_task(task).world().horizon, **alike)
     yield Comparison(subject, ours, "RecurrentPPO, rl2's batches", matched)
 
 
@@ -56,8 +59,8 @@ def adapter(env_id: str, lanes: int) -> Comparison:
 
 
 def comparisons() -> Iterator[Comparison]:
-    for task in ("abcd", "rule"):
-        yield from learners(task)
+    for task, width in itertools.product(("abcd", "rule"), WIDTHS):
+        yield from learners(task, width)
     for entry in TASKS.values():
         if entry.world:
             yield from (adapter(entry.env_id, lanes) for lanes in (4, 256))
