@@ -1,6 +1,6 @@
 """The small pieces of maths that every agent family shares.
 
-Each takes vectors and is `jitable`: kernels inline it, and from Python it runs uncompiled. Those
+Each takes vectors and is `jitable`: kernels call it, and from Python it runs uncompiled. Those
 that return a vector write it into `out`, which may be the input, so that kernels need not allocate.
 """
 
@@ -20,13 +20,6 @@ def largest(values: np.ndarray) -> float:
     for index in range(len(values)):
         best = max(best, values[index])
     return best
-
-
-@jitable
-def logaddexp(first: float, second: float) -> float:
-    """ln(exp(first) + exp(second)). Either may be -inf."""
-    high, low = max(first, second), min(first, second)
-    return high if low == -math.inf else high + math.log1p(math.exp(low - high))
 
 
 @jitable

@@ -4,6 +4,7 @@ The stored halves are widened to doubles, so that machines whose libraries sum i
 still draw the same actions. A policy never changes: each episode carries its own `memory`.
 """
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -103,7 +104,7 @@ class GRU:
         return self.out(relu(self.head(np.concatenate([embedded, memory]))))[:-1], memory
 
 
-POLICIES: dict[str, Any] = {
+POLICIES: dict[str, Callable[[Arrays, Encoding, Any], Policy]] = {
     "q-learning": Table,
     "dqn": Stacked,
     "ppo": Stacked,

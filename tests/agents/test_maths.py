@@ -18,7 +18,6 @@ def test_softmax_and_its_normaliser_match_scipy(values, precision):
     maths.softmax(values, precision, out)
     assert out == pytest.approx(special.softmax(precision * values))
     assert maths.logsumexp(values) == pytest.approx(special.logsumexp(values))
-    assert maths.logaddexp(values[0], values[-1]) == pytest.approx(np.logaddexp(*values[[0, -1]]))
     assert maths.entropy(out) == pytest.approx(stats.entropy(out))
 
 
