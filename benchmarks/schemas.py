@@ -1,4 +1,4 @@
-"""Learning a map from colours, and a step of the schema agents."""
+"""Learning a map from colours."""
 
 import statistics
 import time
@@ -7,10 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from aigym.envs.maze.layout import build_layout
-from aigym.harness.job import Job
 from aigym_agents.clones import learn_map
 from aigym_agents.papers.schemas.truth import tiles_of
-from benchmarks.timing import Comparison, seconds_per_call
+from benchmarks.timing import Comparison
 
 STEPS = 50_000
 
@@ -37,7 +36,3 @@ def comparisons() -> Iterator[Comparison]:
             statistics.median(seconds_to_learn(wells, seed) for seed in range(colourings)),
             target_seconds=target,
         )
-    for agent in ("shai-k", "shai-2c-l", "shai-plus"):
-        job = Job(agent, "abcd")
-        (seconds,) = seconds_per_call(lambda job=job: job.play(0))
-        yield Comparison(f"{agent}, a step of abcd in the harness", seconds / job.briefing.horizon)

@@ -87,15 +87,17 @@ def add_to(report: Report) -> None:
         "coloured by the most active cell of a population. Letters mark the goals' wells. "
         "On the right, the progress cells' mean activity through the legs of each task.",
     )
+    accuracies = {
+        population: {each: transfer(recordings, population, each) for each in _VARIABLES}
+        for population in _VARIABLES
+    }
     rows = []
     for population, variable in _VARIABLES.items():
-        accuracy = {each: transfer(recordings, population, each) for each in _VARIABLES}
+        accuracy = accuracies[population]
         name = population.replace("_", "-")
         rows.append([name, *(f"{share:.2f}" for share in accuracy.values())])
         own = accuracy[population]
-        rival = max(
-            transfer(recordings, each, population) for each in _VARIABLES.keys() - {population}
-        )
+        rival = max(accuracies[each][population] for each in _VARIABLES.keys() - {population})
         report.claim(
             f"The {name} cells encode the {variable} across tasks (figure 4)",
             "shown in plots",
