@@ -35,7 +35,7 @@ def learners(task: str, width: int) -> Iterator[Comparison]:
     timed = functools.partial(seconds_per_step, task, width=width)
     timed("rl2", steps=1, lanes=2, minibatches=1)  # compiles
     timed("recurrent-ppo", steps=1, lanes=2, rollout=4, minibatches=1)
-    subject, ours = f"rl2 of width {width} on {task}, a step", timed("rl2", steps=80_000)
+    subject, ours = f"rl2 of width {width} on {task}, a step", timed("rl2", steps=300_000)
     shipped = timed("recurrent-ppo", steps=8000)
     yield Comparison(subject, ours, "RecurrentPPO, as shipped", shipped, target_ratio=5)
     settings: Any = tuned_settings("rl2", task, {})

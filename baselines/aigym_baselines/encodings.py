@@ -5,15 +5,17 @@ Networks take them one-hot, and the Q-table numbers its states by them.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
-from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP
+from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, successor_table
 from aigym.envs.core.world import Observation
-from aigym.errors import unknown
+from aigym.envs.hazard.settings import Level
+from aigym.errors import UsageError, unknown
 from aigym_baselines.egocentric import NEIGHBOURS, routes
+from aigym_baselines.hazard_map import HazardMap, updated
 
 BOX_LEVELS = 8
 HINT_REACH = 3
@@ -25,6 +27,9 @@ RESERVE = 20
 """The most charge to spare, beyond the distance to a charger, that the encoding tells apart."""
 CHARGE_WORTH = 3
 """In steps nearer the goal. Over 1, so that a short battery outweighs the goal."""
+LIKELY = 0.5
+RISK_EDGES = np.array([0.002, 0.007, 0.02, 0.07, 0.2, LIKELY, 0.9])
+"""About one cue apart."""
 
 
 class Field(NamedTuple):
@@ -59,7 +64,11 @@ class Encoding:
         return np.column_stack([values[name] for name in self.fields])
 
     def codes_of_one(self, observation: Observation) -> np.ndarray:
-        return self.codes({key: np.array([value]) for key, value in observation.items()})[0]
+        return self.codes(batch_of_one(observation))[0]
+
+    def read(self, observations: Observation, notes: Any) -> tuple[np.ndarray, Any]:
+        """The codes, and notes to pass back at the next step. Episodes start from None."""
+        return self.codes(observations), None
 
     def one_hot(self, codes: np.ndarray) -> np.ndarray:
         """(..., columns) -> (..., width)"""
@@ -79,8 +88,39 @@ class HazardEncoding(Encoding):
         return (CHARGE_WORTH * spare - distance).astype(np.float32)
 
 
-def encoding_for(space: spaces.Dict) -> Encoding:
-    """Grids with a target are seen from the agent's own cell. All else is taken as it comes."""
+class MappedEncoding(HazardEncoding):
+    """Routes avoid likely hazards, and the risk of each move stands in for the cues."""
+
+    def __init__(self, plain: Encoding, level: Level) -> None:
+        fields = {name: field for name, field in plain.fields.items() if "cues" not in name}
+        super().__init__(fields | {"risks": Field(len(RISK_EDGES) + 1, NEIGHBOURS)}, plain.derive)
+        self.level = level
+        self.neighbours = successor_table(np.ones((level.size, level.size), bool), NEIGHBOURS)
+
+    def read(self, observations: Observation, notes: Any) -> tuple[np.ndarray, HazardMap]:
+        chances, cells = notes = updated(notes, observations, self.level)
+        walls = observations["walls"]
+        beside = chances[np.arange(len(cells))[:, None], self.neighbours[cells]]
+        mapped = {
+            "walls": walls | (chances > LIKELY).reshape(walls.shape),
+            "risks": RISK_EDGES.searchsorted(beside),
+        }
+        return self.codes(observations | mapped), notes
+
+
+def batch_of_one(observation: Observation) -> Observation:
+    return {key: np.array([value]) for key, value in observation.items()}
+
+
+def encoding_for(space: spaces.Dict, model: Any = None) -> Encoding:
+    """Grids with a target are seen from the agent's own cell. All else is taken as it comes.
+
+    Given the hazard grid's public `model`, the encoding keeps a map of hazards.
+    """
+    if model is not None:
+        if not isinstance(model, Level):
+            raise UsageError("hazard_map is a setting for the hazard grid alone.")
+        return MappedEncoding(_hazard(space), model)
     if {"cell", "goal", "battery", "cues", "walls", "chargers", "hit"} <= set(space):
         return _hazard(space)
     if {"cell", "hint"} <= set(space):

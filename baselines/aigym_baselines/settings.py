@@ -20,6 +20,10 @@ class LearnerSettings(Settings):
     discount: float = setting(0.97, "γ", limits=FRACTION)
     shaping: float = setting(0.0, "Training reward for each unit of potential", limits=(0, 100))
 
+    @property
+    def informed(self) -> bool:
+        return False
+
     def learning_rate_at(self, progress: float) -> float:
         return self.learning_rate * tenfold_fall(progress)
 
@@ -89,9 +93,7 @@ class RL2Settings(ClippedSettings):
     prediction_weight: float = setting(
         0.0, "The weight of a loss for predicting the next input", limits=(0, 100)
     )
-    penalty_share: float = setting(
-        0.0, "The share of the budget over which penalties grow to full size", limits=FRACTION
-    )
+    hazard_map: bool = setting(False, "Keep a Bayesian map of hazards. The agent is then informed")
     clock: str = setting("", "Discount only steps after which this key is not 0. Empty: all")
 
     def __post_init__(self) -> None:
@@ -100,6 +102,10 @@ class RL2Settings(ClippedSettings):
             raise UsageError(
                 f"lanes ({self.lanes}) must be a multiple of minibatches ({self.minibatches})."
             )
+
+    @property
+    def informed(self) -> bool:
+        return self.hazard_map
 
 
 SETTINGS: dict[str, type[LearnerSettings]] = {

@@ -11,10 +11,14 @@ from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.task import get_task
-from aigym_baselines.encodings import encoding_for
+from aigym_baselines.encodings import batch_of_one, encoding_for
 from aigym_baselines.policies import POLICIES
-from aigym_baselines.settings import GreedySettings, settings_class
-from aigym_baselines.storage import RunFiles, shipped_folder
+from aigym_baselines.settings import GreedySettings, LearnerSettings, settings_class
+from aigym_baselines.storage import RunFiles, RunRecord, shipped_folder
+
+
+def _settings(record: RunRecord) -> LearnerSettings:
+    return settings_class(record.agent).of(record.settings)
 
 
 class TrainedAgent:
@@ -27,10 +31,11 @@ class TrainedAgent:
             raise UsageError(f"{files.folder} was trained on {record.task}, not {wanted}.")
         if record.task_version != get_task(wanted).version:
             raise UsageError(f"{files.folder} was trained on another version of {wanted}.")
-        self.settings = settings_class(record.agent).of(record.settings)
+        self.settings = _settings(record)
         self.training_steps = record.steps
         self.learning_curve = record.curve
-        self.encoding = encoding_for(briefing.observation_space)
+        model = briefing.model if self.settings.informed else None
+        self.encoding = encoding_for(briefing.observation_space, model)
         if record.levels != self.encoding.levels.tolist():
             raise UsageError(f"{files.folder} was trained on other observations than these.")
         self.policy = POLICIES[record.agent](files.load_weights(), self.encoding, self.settings)
@@ -44,15 +49,15 @@ class TrainedAgent:
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.memory = self.policy.start
+        self.memory, self.notes = self.policy.start, None
         self._see(observation)
 
     def observe(self, action: int, observation: Observation, reward: float) -> None:
         self._see(observation)
 
     def _see(self, observation: Observation) -> None:
-        codes = self.encoding.codes_of_one(observation)
-        self.preferences, self.memory = self.policy.step(codes, self.memory)
+        codes, self.notes = self.encoding.read(batch_of_one(observation), self.notes)
+        self.preferences, self.memory = self.policy.step(codes[0], self.memory)
 
     def act(self) -> int:
         noise = self.rng.gumbel(size=len(self.preferences))
@@ -74,6 +79,7 @@ class Trained:
         finished = itertools.takewhile(lambda files: files.record.exists(), later)
         self.files = [first, *finished] if run is None else [first]
         self.runs = len(self.files)
+        self.informed = any(_settings(files.load_record()).informed for files in self.files)
 
     def __call__(self, briefing: Briefing) -> TrainedAgent:
         return TrainedAgent(self.files[briefing.run], briefing)

@@ -55,7 +55,9 @@ class Trainer:
             Path(folder).expanduser(), checked("run", run, int, (0, MAX_RUNS - 1))
         )
         self.training, self.curve = Training(self.task, run), Curve()
-        self.encoding = encoding_for(self.task.world().observation_space())
+        world = self.task.world()
+        model = self.task.model(world) if self.settings.informed else None
+        self.encoding = encoding_for(world.observation_space(), model)
         state = None
         if self.files.record.exists():
             self._continue(self.files.load_record())

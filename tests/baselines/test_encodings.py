@@ -4,7 +4,8 @@ import pytest
 import aigym
 from aigym.envs.core.grid import distances_from, successor_table
 from aigym.registry import TASKS
-from aigym_baselines.encodings import encoding_for
+from aigym.tasks.hazard.filter import HazardFilter
+from aigym_baselines.encodings import RISK_EDGES, batch_of_one, encoding_for
 
 SOLO = [name for name, entry in TASKS.items() if entry.world]
 
@@ -29,7 +30,7 @@ def test_codes_stay_in_range_and_agree_between_one_lane_and_many(task):
         assert ((codes >= 0) & (codes < encoding.levels)).all()
         assert (encoding.one_hot(codes).sum(1) == codes.shape[1]).all()
         lane = {key: values[2] for key, values in batch.items()}
-        assert encoding.codes_of_one(lane).tolist() == codes[2].tolist()
+        assert encoding.codes(batch_of_one(lane)).tolist() == [codes[2].tolist()]
 
 
 def test_the_hint_is_seen_from_the_agents_cell():
@@ -62,3 +63,28 @@ def test_hazard_features_match_a_search_from_every_target(task):
         spare = np.clip(batch["battery"][lane] - far[cell], 0, 20)
         expected = 3 * spare - fields["goal_distance"][0]
         assert encoding.potential(encoding.codes(batch))[lane] == expected
+
+
+@pytest.mark.parametrize("task", ["hazard", "hazard-easy"])
+def test_the_map_is_the_informed_agents_and_routes_avoid_its_likely_hazards(task):
+    world = (task := aigym.get_task(task)).world()
+    encoding = encoding_for(world.observation_space(), level := task.model(world))
+    env, rng, hits = task.make_vector(12), np.random.default_rng(0), 0
+    batch, notes, filters = env.reset(seed=0)[0], None, {}
+    for _ in range(50):  # no battery runs out so soon
+        codes, notes = encoding.read(batch, notes)
+        for lane in range(12):
+            seen = {key: values[lane] for key, values in batch.items()}
+            if lane in filters:
+                hits += len(filters[lane].update(seen))
+            else:
+                filters[lane] = HazardFilter(level, seen)
+            chances, cell = filters[lane].chances, seen["cell"]
+            assert (notes.chances[lane] == chances).all()
+            risks = (chances[filters[lane].successors[cell, :4], None] > RISK_EDGES).sum(1)
+            assert (codes[lane, encoding.columns(["risks"])] == risks).all()
+            safe = (seen["walls"] == 0) & (chances <= 0.5).reshape(seen["walls"].shape)
+            far = distances_from(successor_table(safe, 4), seen["goal"])[cell]
+            assert codes[lane, encoding.first["goal_distance"]] == (far if 0 <= far < 20 else 20)
+        batch = env.step(rng.integers(4, size=12))[0]
+    assert hits > 5

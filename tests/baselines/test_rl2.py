@@ -4,8 +4,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aigym_baselines.learners.episodes import draw_actions, estimate_advantages
+from aigym_baselines.learners.episodes import (
+    Batch,
+    distinct_rows,
+    draw_actions,
+    estimate_advantages,
+)
 from aigym_baselines.learners.recurrence import run_gru
+from aigym_baselines.learners.soap import Soap
 from aigym_baselines.trainer import Trainer
 
 SMALL = {"lanes": 8, "minibatches": 2, "width": 8, "embedding": 8}
@@ -15,14 +21,24 @@ SMALL = {"lanes": 8, "minibatches": 2, "width": 8, "embedding": 8}
 def test_the_compiled_gru_matches_torchs_in_both_directions(steps, lanes, width, scale):
     torch.manual_seed(steps)
     gru = torch.nn.GRU(3, width)
-    inputs = (scale * torch.randn(steps, lanes, 3)).requires_grad_()
+    inputs, index = (scale * torch.randn(7, 3)).requires_grad_(), torch.randint(7, (steps, lanes))
     start, weights = torch.randn(lanes, width, requires_grad=True), torch.randn(steps, lanes, width)
     ours, theirs = (
         (memories, *torch.autograd.grad(memories, [inputs, start, *gru.parameters()], weights))
-        for memories in (run_gru(gru, inputs, start), gru(inputs, start[None])[0])
+        for memories in (run_gru(gru, inputs, index, start), gru(inputs[index], start[None])[0])
     )
     torch.testing.assert_close(ours[0], theirs[0], rtol=0, atol=1e-5)
     torch.testing.assert_close(ours[1:], theirs[1:], rtol=1e-3, atol=1e-4 * max(scale, 1))
+    with torch.inference_mode():
+        assert torch.equal(run_gru(gru, inputs, index, start), ours[0])
+
+
+@given(st.integers(0, 99), st.integers(1, 5))
+def test_distinct_rows_rebuild_the_codes(seed, columns):
+    codes = np.random.default_rng(seed).integers(2, size=(9, 4, columns), dtype=np.int16)
+    distinct, places = distinct_rows(codes)
+    assert (distinct[places] == codes).all()
+    assert len(distinct) == len({tuple(row) for row in codes.reshape(-1, columns)})
 
 
 def test_actions_follow_the_softmax():
@@ -53,7 +69,7 @@ def test_advantages_are_discounted_sums_of_errors(seed, trace):
 def test_a_batch_holds_whole_episodes_and_discounts_by_trial(tmp_path):
     changes = SMALL | {"discount": 0.5, "trace": 1, "clock": "feedback", "reward_scale": 1}
     trainer = Trainer("rule", "rl2", tmp_path, changes=changes)
-    batch, returns = trainer.learner.play(0)
+    batch, returns = trainer.learner.play()
     feedback = batch.codes[1:, :, trainer.encoding.columns(["feedback"])[0]] * batch.live
     for lane in range(8):
         correct = feedback[feedback[:, lane] > 0, lane] == 1
@@ -64,23 +80,40 @@ def test_a_batch_holds_whole_episodes_and_discounts_by_trial(tmp_path):
 
 def test_the_update_sees_the_policy_that_played(tmp_path):
     """So each ratio is 1, and the clipped loss is the mean of standardised advantages."""
-    changes = SMALL | {"value_weight": 0, "prediction_weight": 0}
+    changes = SMALL | {"value_weight": 0, "prediction_weight": 0, "entropy": 0}
     learner = Trainer("hazard", "rl2", tmp_path, changes=changes).learner
     learner.network.out.weight.data *= 100
-    learner.chosen = torch.arange(8)
-    batch, _ = learner.play(0)
-    tensors = (like.copy_(torch.tensor(a)) for like, a in zip(learner.batch, batch, strict=True))
-    assert learner.loss(type(batch)(*tensors)).item() == pytest.approx(0, abs=1e-5)
+    batch, _ = learner.play()
+    assert learner.loss(batch.of(np.array([5, 0, 2])), 0).item() == pytest.approx(0, abs=1e-5)
+
+
+def test_cutting_a_minibatch_to_its_longest_episode_keeps_its_loss(tmp_path):
+    learner = Trainer("rule", "rl2", tmp_path, changes=SMALL).learner
+    batch, _ = learner.play()
+    cut = batch.of(np.arange(8))
+    assert len(cut.live) < len(batch.live)
+    assert learner.loss(cut, 0).item() == pytest.approx(learner.loss(batch, 0).item())
+
+
+def test_an_update_keeps_to_a_device_other_than_the_cpu(tmp_path):
+    """torch's `meta` device holds no numbers, but refuses tensors from the CPU as a GPU does."""
+    learner = Trainer("rule", "rl2", tmp_path, changes=SMALL).learner
+    batch, _ = learner.play()
+    learner.device = torch.device("meta")
+    optimiser = Soap(learner.network.to("meta").parameters())
+    learner.loss(Batch(batch.codes[:4], *(array[:3] for array in batch[1:])), 0).backward()
+    optimiser.descend(0.1)
+    assert all(state["step"] == 1 for state in optimiser.state.values())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_captured_graphs_train_as_the_cpu_does(tmp_path):
-    states = []
+def test_a_gpu_finds_the_cpus_gradients_and_trains(tmp_path):
+    gradients = []
     for device in ("cpu", "cuda"):
-        trainer = Trainer(
-            "geocaching", "rl2", tmp_path / device, device=device, changes=SMALL | {"steps": 800}
-        )
-        trainer.train()
-        states.append(trainer.learner.state())
-    for name in ("embed.weight", "gru.weight_hh_l0", "out.weight"):
-        assert np.abs(states[0][name] - states[1][name]).mean() < 1e-4
+        changes = SMALL | {"steps": 800}
+        trainer = Trainer("rule", "rl2", tmp_path / device, device=device, changes=changes)
+        trainer.learner.env.reset(seed=0)
+        trainer.learner.loss(trainer.learner.play()[0], 0).backward()
+        gradients.append([weight.grad.cpu() for weight in trainer.learner.network.parameters()])
+        assert trainer.train().steps >= 800
+    torch.testing.assert_close(*gradients, rtol=1e-2, atol=1e-4)

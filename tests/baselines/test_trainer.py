@@ -103,8 +103,8 @@ def test_a_run_is_repeatable_and_differs_from_the_next(agent, tmp_path):
 def preferences_in_torch(agent, learner, inputs):
     """What the trained network itself gives along an episode of one-hot inputs."""
     if agent == "rl2":
-        activity, _ = learner.network(inputs[:, None], torch.zeros(1, 8))
-        return learner.network.decide(activity)[:, 0, :-1]
+        activity, _ = learner.network(inputs, torch.arange(len(inputs))[:, None], torch.zeros(1, 8))
+        return learner.network.decide(activity)[:, :-1]
     policy = learner.model.policy
     if agent == "recurrent-ppo":
         start = torch.zeros(1, 1, 8), torch.zeros(1, 1, 8)
@@ -185,13 +185,28 @@ def test_a_curve_is_dense_early_and_credits_each_return_late():
     assert ((means <= steps) & (means > np.r_[0, steps[:-1]])).all()
 
 
-def test_a_copy_made_mid_episode_continues_alike(tmp_path):
-    tiny("rl2", tmp_path).train()
-    job = Job(Trained(tmp_path), "rule")
+@pytest.mark.parametrize("task", ["rule", "hazard"])
+def test_a_copy_made_mid_episode_continues_alike(task, tmp_path):
+    tiny("rl2", tmp_path, task=task).train()
+    job = Job(Trained(tmp_path), task)
     player, rng = job.fresh_agent(0)
     player.reset(job.env.reset(seed=0)[0], rng)
-    twin = copy.deepcopy(player)
-    assert [player.act() for _ in range(20)] == [twin.act() for _ in range(20)]
+    twin, steps = copy.deepcopy(player), []
+    for _ in range(20):
+        observation, reward, *_ = job.env.step(action := player.act())
+        player.observe(action, observation, reward)
+        steps.append((action, observation, reward, player.preferences))
+    for *step, preferences in steps:
+        assert twin.act() == step[0]
+        twin.observe(*step)
+        assert (twin.preferences == preferences).all()
+
+
+@pytest.mark.parametrize("hazard_map", [False, True])
+def test_only_weights_that_use_the_hazard_map_are_informed(hazard_map, tmp_path):
+    tiny("rl2", tmp_path, task="hazard", hazard_map=hazard_map).train()
+    for task in ("hazard", "hazard-team"):
+        assert aigym.evaluate(Trained(tmp_path), task, episodes=2, seed=1).informed == hazard_map
 
 
 def test_weights_refuse_another_task_format_or_a_damaged_file(tmp_path):

@@ -32,6 +32,12 @@ def _relax(chances: np.ndarray, prior: np.ndarray, retention: float) -> None:
         chances[cell] = retention * chances[cell] + (1 - retention) * prior[cell]
 
 
+def prior_chances(level: Level, observation: Observation) -> np.ndarray:
+    """(cells,), or (lanes, cells) for a batch."""
+    floor = 1.0 - observation["walls"] - observation["chargers"]
+    return level.density * floor.reshape(*floor.shape[:-2], -1)
+
+
 class HazardFilter:
     """Treats cells as independent. It takes in teammates' cues and hits where it is shown them."""
 
@@ -42,7 +48,7 @@ class HazardFilter:
         self.successors = successor_table(observation["walls"] == 0, len(MOVES_AND_STAY))
         self.walls = observation["walls"] == 1
         self.chargers = np.flatnonzero(observation["chargers"])
-        self.prior = level.density * (1.0 - observation["walls"] - observation["chargers"]).ravel()
+        self.prior = prior_chances(level, observation)
         self.chances = self.prior.copy()
         self.update(observation)
 

@@ -1,10 +1,34 @@
-"""The compiled parts of a batch of whole episodes: drawing actions, and their advantages."""
+"""A batch of whole episodes: its arrays, the drawing of its actions, and their advantages."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from aigym.jit import compiled
+
+
+class Batch(NamedTuple):
+    """Each is (steps, lanes), but `codes`, which is (steps + 1, lanes, columns)."""
+
+    codes: np.ndarray
+    actions: np.ndarray
+    log_chances: np.ndarray
+    advantages: np.ndarray
+    targets: np.ndarray
+    live: np.ndarray
+
+    def of(self, lanes: np.ndarray) -> "Batch":
+        """These lanes, up to the end of their longest episode."""
+        steps = self.live[:, lanes].sum(0).max()
+        return Batch(self.codes[: steps + 1].take(lanes, 1), *(a[:steps, lanes] for a in self[1:]))
+
+
+def distinct_rows(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(..., columns) -> the distinct rows, and (...) the place of each among them."""
+    whole = codes.view(f"V{codes.shape[-1] * codes.itemsize}")[..., 0]
+    distinct, places = np.unique(whole, return_inverse=True)
+    return distinct[:, None].view(codes.dtype), places.reshape(whole.shape)
 
 
 def draw_actions(

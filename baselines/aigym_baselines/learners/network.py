@@ -2,6 +2,7 @@
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from aigym_baselines.learners.recurrence import run_gru
 from aigym_baselines.settings import RL2Settings
@@ -40,12 +41,17 @@ class Network(nn.Module):
         keep.copy_(torch.linspace(0, 1, len(keep)) ** 2 * torch.tensor(LONGEST_MEMORY).log())
 
     def forward(
-        self, inputs: torch.Tensor, memory: torch.Tensor
+        self, inputs: torch.Tensor, index: torch.Tensor, memory: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """(steps, lanes, inputs), (lanes, width) -> the head's activity, and the last memory."""
-        embedded = self.embed(inputs).relu()
-        memories = run_gru(self.gru, embedded, memory)
-        return self.head(torch.cat([embedded, memories], -1)), memories[-1]
+        """Runs over `inputs[index]`, where `index` is (steps, lanes). Returns the head's activity,
+        which is (steps × lanes, width), and the last memory."""
+        embedded = self.embed(inputs).relu_()
+        memories = run_gru(self.gru, embedded, index, memory)
+        direct, remembered = self.head.weight.split([self.gru.input_size, self.gru.hidden_size], 1)
+        activity = functional.linear(embedded, direct, self.head.bias).index_select(
+            0, index.flatten()
+        )
+        return activity.addmm_(memories.flatten(0, 1), remembered.T), memories[-1]
 
     def decide(self, activity: torch.Tensor) -> torch.Tensor:
         """The logit of each action, then the value."""
@@ -53,4 +59,4 @@ class Network(nn.Module):
 
     def predict(self, activity: torch.Tensor, actions: torch.Tensor) -> torch.Tensor:
         """The logits of the next input, given one-hot actions. Only training uses this."""
-        return self.forecast((activity + self.intent(actions)).relu())
+        return self.forecast(self.intent(actions).add_(activity).relu_())

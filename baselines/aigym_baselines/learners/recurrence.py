@@ -1,6 +1,7 @@
 """`torch.nn.GRU` for the CPU, where torch spends more time between its operations than in them.
 
-A step here is one matrix product and one compiled loop, in each direction.
+A step here is one matrix product and one compiled loop, in each direction. Inputs come as an index
+into a table, since most tasks have few distinct ones.
 """
 
 from typing import Any
@@ -26,93 +27,136 @@ def tanh(x: Any) -> Any:
 
 
 def advance(
-    new: np.ndarray,
-    old: np.ndarray,
+    t: int,
+    table: np.ndarray,
     bias: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    candidates: np.ndarray,
+    index: np.ndarray,
+    memories: np.ndarray,
+    gates: np.ndarray,
 ) -> None:
-    """`new` and `old` are (lanes, 3, width), from the input and the memory. This leaves the reset
-    and keep gates in `old`, for the way back."""
-    for lane in range(len(new)):
+    """Step `t`, where `table` is (inputs, 3, width): each input's part in the gates.
+
+    `gates[t]` is (lanes, 4, width), and comes with the memory's part in its first three rows. It
+    leaves with reset, keep, the memory's part in the candidate, and the candidate.
+    """
+    _, lanes, width = memories.shape
+    for lane in range(lanes):
+        new, own = table[index[t, lane]], gates[t, lane]
+        before, after = memories[t, lane], memories[t + 1, lane]
         for gate in range(2):
-            for unit in range(new.shape[2]):
-                total = new[lane, gate, unit] + old[lane, gate, unit] + bias[gate, unit]
-                old[lane, gate, unit] = HALF + HALF * tanh(HALF * total)
-        for unit in range(new.shape[2]):
-            old[lane, 2, unit] += bias[2, unit]
-        for unit in range(new.shape[2]):
-            candidate = tanh(new[lane, 2, unit] + old[lane, 0, unit] * old[lane, 2, unit])
-            candidates[lane, unit] = candidate
-            after[lane, unit] = candidate + old[lane, 1, unit] * (before[lane, unit] - candidate)
+            for unit in range(width):
+                total = new[gate, unit] + own[gate, unit] + bias[gate, unit]
+                own[gate, unit] = HALF + HALF * tanh(HALF * total)
+        for unit in range(width):
+            own[2, unit] += bias[2, unit]
+        for unit in range(width):
+            own[3, unit] = tanh(new[2, unit] + own[0, unit] * own[2, unit])
+        for unit in range(width):
+            after[unit] = own[3, unit] + own[1, unit] * (before[unit] - own[3, unit])
 
 
 def retreat(
-    slope: np.ndarray,
-    old: np.ndarray,
-    before: np.ndarray,
-    candidates: np.ndarray,
-    of_new: np.ndarray,
-    of_old: np.ndarray,
+    t: int,
+    of_table: np.ndarray,
+    of_bias: np.ndarray,
+    index: np.ndarray,
+    memories: np.ndarray,
+    gates: np.ndarray,
+    of_memories: np.ndarray,
+    slopes: np.ndarray,
 ) -> None:
-    """From the gradient of the next memory, those of `new` and `old`. This leaves in `slope` the
-    part that passes straight to the memory before."""
-    for lane in range(len(old)):
-        for unit in range(old.shape[2]):
-            kept = slope[lane, unit] * old[lane, 1, unit]
-            written, candidate = slope[lane, unit] - kept, candidates[lane, unit]
-            of_new[lane, 2, unit] = written * (ONE - candidate * candidate)
-            slope[lane, unit] = kept
-        for unit in range(old.shape[2]):
-            gap = before[lane, unit] - candidates[lane, unit]
-            of_old[lane, 1, unit] = slope[lane, unit] * (ONE - old[lane, 1, unit]) * gap
-        for unit in range(old.shape[2]):
-            of_old[lane, 2, unit] = of_new[lane, 2, unit] * old[lane, 0, unit]
-        for unit in range(old.shape[2]):
-            closed = ONE - old[lane, 0, unit]
-            of_old[lane, 0, unit] = of_old[lane, 2, unit] * old[lane, 2, unit] * closed
-        for gate in range(2):
-            for unit in range(old.shape[2]):
-                of_new[lane, gate, unit] = of_old[lane, gate, unit]
+    """Turns `gates[t]` into gradients, and adds to those of the table and the bias.
+
+    `slopes` comes with the gradient that later steps give the next memory. It leaves with the part
+    that passes straight to the memory before.
+    """
+    _, lanes, width = memories.shape
+    for lane in range(lanes):
+        of_new, own = of_table[index[t, lane]], gates[t, lane]
+        before, slope = memories[t, lane], slopes[lane]
+        for unit in range(width):
+            slope[unit] += of_memories[t, lane, unit]
+        for unit in range(width):
+            written, candidate = slope[unit] * (ONE - own[1, unit]), own[3, unit]
+            slope[unit] -= written
+            own[1, unit] *= written * (before[unit] - candidate)
+            own[3, unit] = written * (ONE - candidate * candidate)
+        for unit in range(width):
+            of_old = own[3, unit] * own[0, unit]
+            own[0, unit] = of_old * own[2, unit] * (ONE - own[0, unit])
+            own[2, unit] = of_old
+        for gate, row in enumerate((0, 1, 3)):
+            for unit in range(width):
+                of_new[gate, unit] += own[row, unit]
+            for unit in range(width):
+                of_bias[gate, unit] += own[gate, unit]
 
 
-advance = compiled(advance, error_model="numpy")
-retreat = compiled(retreat, error_model="numpy")
+advance = compiled(advance, error_model="numpy", fastmath={"contract"})
+retreat = compiled(retreat, error_model="numpy", fastmath={"contract"})
+
+
+def _products(gates: np.ndarray) -> torch.Tensor:
+    """The (steps, lanes, 3 × width) part of `gates` that a matrix product reads or writes."""
+    return torch.from_numpy(gates[:, :, :3].reshape(*gates.shape[:2], -1))
+
+
+def unroll(*tensors: torch.Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The arguments of `Recurrence` -> the index, memories and gates that `advance` leaves."""
+    new, index, start, weight, bias = tensors
+    steps, (lanes, width) = len(index), start.shape
+    memories, gates = np.empty((steps + 1, lanes, width), F), np.empty((steps, lanes, 4, width), F)
+    memories[0] = start.numpy()
+    table, biases = new.numpy().reshape(-1, 3, width), bias.numpy().reshape(3, width)
+    kept, before, products = (
+        (index.numpy(), memories, gates),
+        torch.from_numpy(memories),
+        _products(gates),
+    )
+    matrix = weight.T.contiguous() if steps > 1 else weight.T
+    for t in range(steps):
+        torch.mm(before[t], matrix, out=products[t])
+        advance(t, table, biases, *kept)
+    return kept
 
 
 class Recurrence(torch.autograd.Function):
+    """Takes each input's part in the gates, the index, the first memory, the weight and bias."""
+
     @staticmethod
     def forward(ctx: Any, *tensors: torch.Tensor) -> torch.Tensor:
-        new, start, weight, bias = (tensor.detach().numpy() for tensor in tensors)
-        steps, lanes, _, width = new.shape
-        old, candidates = np.empty_like(new), np.empty((steps, lanes, width), F)
-        memories = np.empty((steps + 1, lanes, width), F)
-        memories[0], products = start, old.reshape(steps, lanes, -1)
-        matrix = np.ascontiguousarray(weight.T) if steps > 1 else weight.T
-        for t in range(steps):
-            np.dot(memories[t], matrix, products[t])
-            advance(new[t], old[t], bias, memories[t], memories[t + 1], candidates[t])
-        ctx.kept = weight, old, memories[:-1], candidates
+        ctx.save_for_backward(tensors[0], tensors[3])
+        _, memories, _ = ctx.kept = unroll(*tensors)
         return torch.from_numpy(memories[1:])
 
     @staticmethod
-    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        weight, old, before, candidates = ctx.kept
-        from_outputs = gradients[0].numpy()
-        of_new, of_old = np.empty_like(old), np.empty_like(old)
-        slope, rows = np.zeros_like(before[0]), of_old.reshape(*before.shape[:2], -1)
-        for t in reversed(range(len(old))):
-            slope += from_outputs[t]
-            retreat(slope, old[t], before[t], candidates[t], of_new[t], of_old[t])
-            slope += rows[t] @ weight
-        of_weight = rows.reshape(-1, len(weight)).T @ before.reshape(-1, weight.shape[1])
-        return tuple(map(torch.from_numpy, (of_new, slope, of_weight, of_old.sum((0, 1)))))
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        new, weight = ctx.saved_tensors
+        index, memories, gates = ctx.kept
+        del ctx.kept  # `retreat` overwrites it
+        _, lanes, width = memories.shape
+        of_new, of_bias, slopes = (
+            torch.zeros_like(new),
+            torch.zeros(3 * width),
+            torch.zeros(lanes, width),
+        )
+        sums = of_new.numpy().reshape(-1, 3, width), of_bias.numpy().reshape(3, width)
+        flow, products = (gradients[0].contiguous().numpy(), slopes.numpy()), _products(gates)
+        for t in reversed(range(len(gates))):
+            retreat(t, *sums, index, memories, gates, *flow)
+            slopes.addmm_(products[t], weight)
+        of_weight = products.flatten(0, 1).T @ torch.from_numpy(memories[:-1]).flatten(0, 1)
+        return of_new, None, slopes, of_weight, of_bias
 
 
-def run_gru(gru: Any, inputs: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
-    """(steps, lanes, inputs), (lanes, width) -> the memory after each step, on any device."""
-    if not inputs.is_cpu:
-        return gru(inputs, memory[None])[0]
-    new = functional.linear(inputs, gru.weight_ih_l0, gru.bias_ih_l0).unflatten(-1, (3, -1))
-    return Recurrence.apply(new, memory, gru.weight_hh_l0, gru.bias_hh_l0.view(3, -1))
+def run_gru(
+    gru: Any, table: torch.Tensor, index: torch.Tensor, memory: torch.Tensor
+) -> torch.Tensor:
+    """The memory after each step of `table[index]`, where `index` is (steps, lanes)."""
+    if not table.is_cpu:
+        return gru(table[index], memory[None])[0]
+    new = functional.linear(table, gru.weight_ih_l0, gru.bias_ih_l0)
+    tensors = new, index, memory, gru.weight_hh_l0, gru.bias_hh_l0
+    if new.requires_grad:
+        return Recurrence.apply(*tensors)
+    return torch.from_numpy(unroll(*tensors)[1][1:])

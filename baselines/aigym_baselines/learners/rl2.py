@@ -4,17 +4,20 @@ Each lane plays one whole episode a round, so the GRU never resets within a sequ
 from all of it. A lane that ends early idles until the last one ends, and its steps still count.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 import torch
 from torch.nn import functional
 
 from aigym.errors import UsageError, unknown
 from aigym_baselines.learners import Report, Setup
-from aigym_baselines.learners.episodes import draw_actions, estimate_advantages
-from aigym_baselines.learners.graphs import Runner
+from aigym_baselines.learners.episodes import (
+    Batch,
+    distinct_rows,
+    draw_actions,
+    estimate_advantages,
+)
 from aigym_baselines.learners.network import Network
+from aigym_baselines.learners.soap import Soap
 from aigym_baselines.learners.tensors import (
     checked_device,
     halves,
@@ -26,18 +29,7 @@ from aigym_baselines.storage import Arrays
 
 GRADIENT_NORM = 0.5
 MAX_UNIT_STEPS = 2**28
-"""Steps in a minibatch × width. An update needs about 70 bytes for each."""
-
-
-class Batch(NamedTuple):
-    """Each is (steps, lanes), but `codes`, which is (steps + 1, lanes, columns)."""
-
-    codes: Any
-    actions: Any
-    log_chances: Any
-    advantages: Any
-    targets: Any
-    live: Any
+"""Steps in a minibatch × width. An update needs about 50 bytes for each."""
 
 
 class RL2:
@@ -52,78 +44,44 @@ class RL2:
             raise UsageError("A minibatch is too large. Use fewer lanes or more minibatches.")
         self.rng = np.random.default_rng(setup.seed)
         self.device = checked_device(setup.device)
-        self.runner = Runner(self.device)
         self.network = Network(setup.encoding.width, self.actions, settings)
         columns = len(setup.encoding.levels)
         self.network.initialise(columns, torch.Generator().manual_seed(setup.seed))
-        with self.runner.active():
-            self.network.to(self.device)
-            self._allocate(columns)
-            self.optimiser = torch.optim.Adam(
-                self.network.parameters(),
-                self.learning_rate,
-                eps=1e-5,
-                fused=True,
-                capturable=self.device.type == "cuda",
-            )
-            self.think = self.runner.captured(self._think)
-            self.descend = self.runner.captured(self._descend)  # moves nothing: the rate is 0
-            for moments in self.optimiser.state.values():
-                for moment in moments.values():
-                    moment.zero_()
-
-    def _allocate(self, columns: int) -> None:
-        """All that `_think` and `_descend` read or write."""
-        lanes, steps = self.settings.lanes, self.horizon
-        self.seen = self.runner.host_tensor(lanes, columns, dtype=torch.int16)
-        self.outputs = self.runner.host_tensor(lanes, self.actions + 1, dtype=torch.float32)
-        with self.device:
-            self.offsets = torch.tensor(self.setup.encoding.offsets)
-            self.memory = torch.zeros(lanes, self.settings.width)
-            self.chosen = torch.zeros(lanes // self.settings.minibatches, dtype=torch.long)
-            self.learning_rate, self.entropy_weight = torch.zeros(()), torch.zeros(())
-            self.batch = Batch(
-                torch.zeros(steps + 1, lanes, columns, dtype=torch.int16),
-                torch.zeros(steps, lanes, dtype=torch.long),
-                *torch.ones(4, steps, lanes),
-            )
+        self.network.to(self.device)
+        self.optimiser = Soap(self.network.parameters())
 
     def learn(self, report: Report) -> None:
         settings, training = self.settings, self.setup.training
         self.env.reset(seed=self.setup.seed)
-        with self.runner.active():
-            while training.steps < settings.steps:
-                progress = training.steps / settings.steps
-                batch, returns = self.play(progress)
-                for tensor, array in zip(self.batch, batch, strict=True):
-                    tensor.copy_(torch.from_numpy(array))
-                self.learning_rate.fill_(settings.learning_rate_at(progress))
-                self.entropy_weight.fill_(settings.entropy * tenfold_fall(progress))
-                orders = [self.rng.permutation(settings.lanes) for _ in range(settings.epochs)]
-                for lanes in (
-                    torch.tensor(np.concatenate(orders)).to(self.device).split(len(self.chosen))
-                ):
-                    self.chosen.copy_(lanes)
-                    self.descend()
-                    self.runner.wait()
-                report(returns.tolist())
+        while training.steps < settings.steps:
+            progress = training.steps / settings.steps
+            batch, returns = self.play()
+            for _ in range(settings.epochs):
+                for lanes in self.rng.permutation(settings.lanes).reshape(settings.minibatches, -1):
+                    self.optimiser.zero_grad()
+                    self.loss(batch.of(lanes), progress).backward()
+                    torch.nn.utils.clip_grad_norm_(self.network.parameters(), GRADIENT_NORM)
+                    self.optimiser.descend(settings.learning_rate_at(progress))
+            report(returns.tolist())
 
-    def play(self, progress: float) -> tuple[Batch, np.ndarray]:
+    @torch.inference_mode()
+    def play(self) -> tuple[Batch, np.ndarray]:
         """One episode in each lane, and its return."""
         settings, shape = self.settings, (self.horizon, self.settings.lanes)
-        seen, outputs = self.seen.numpy(), self.outputs.numpy()
-        codes = np.zeros((self.horizon + 1, *seen.shape), np.int16)
+        encoding = self.setup.encoding
+        codes = np.zeros((self.horizon + 1, settings.lanes, len(encoding.levels)), np.int16)
         values = np.zeros(codes.shape[:2], np.float32)
         actions, draws = np.zeros(shape, np.int64), self.rng.random(shape)
         log_chances, rewards = np.zeros((2, *shape), np.float32)
         live, terminal, timed = np.zeros((3, *shape), bool)
         playing = np.ones(settings.lanes, bool)
-        observation, _ = self.env.reset()
-        self.memory.zero_()
+        observation, notes = self.env.reset()[0], None
+        memory = torch.zeros(settings.lanes, settings.width, device=self.device)
+        each = torch.arange(settings.lanes, device=self.device)[None]
         for step in range(self.horizon + 1):
-            codes[step] = seen[:] = self.setup.encoding.codes(observation)
-            self.think()
-            self.runner.wait()
+            codes[step], notes = encoding.read(observation, notes)
+            activity, memory = self.network(self._one_hot(codes[step]), each, memory)
+            outputs = self.network.decide(activity).numpy(force=True)
             values[step] = outputs[:, -1]
             if not playing.any():
                 break
@@ -134,66 +92,59 @@ class RL2:
             playing &= ~(terminal[step] | truncated)
         rewards *= live
         returns = rewards.sum(0)
-        if progress < settings.penalty_share:
-            rewards[rewards < 0] *= progress / settings.penalty_share
-        rewards += settings.shaping * np.diff(self.setup.encoding.potential(codes), axis=0)
+        rewards += settings.shaping * np.diff(encoding.potential(codes), axis=0)
         rewards *= settings.reward_scale
         discounts = np.where(timed, np.float32(settings.discount), np.float32(1)) * ~terminal
         advantages = estimate_advantages(rewards, values, discounts, live.sum(0), settings.trace)
-        return Batch(
-            codes, actions, log_chances, advantages, advantages + values[:-1], live
-        ), returns
+        targets = advantages + values[:-1]
+        return Batch(codes, actions, log_chances, advantages, targets, live), returns
 
-    def _one_hot(self, positions: torch.Tensor, width: int) -> torch.Tensor:
-        blank = torch.zeros(*positions.shape[:-1], width, device=self.device)
-        return blank.scatter_(-1, positions, 1.0)
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
 
-    @torch.no_grad()
-    def _think(self) -> None:
-        """From `seen` and `memory` to `outputs` and the next memory."""
-        positions = self.seen.to(self.device, non_blocking=True) + self.offsets
-        inputs = self._one_hot(positions[None], self.setup.encoding.width)
-        activity, memory = self.network(inputs, self.memory)
-        self.memory.copy_(memory)
-        self.outputs.copy_(self.network.decide(activity[0]), non_blocking=True)
+    def _one_hot(self, codes: np.ndarray) -> torch.Tensor:
+        encoding = self.setup.encoding
+        ones = np.zeros((len(codes), encoding.width), np.float32)
+        ones[np.arange(len(codes))[:, None], codes + encoding.offsets] = 1
+        return self._tensor(ones)
 
-    def _descend(self) -> None:
-        self.optimiser.zero_grad()
-        self.loss(Batch(*(tensor.index_select(1, self.chosen) for tensor in self.batch))).backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), GRADIENT_NORM)
-        self.optimiser.step()
-
-    def loss(self, batch: Batch) -> torch.Tensor:
+    def loss(self, batch: Batch, progress: float) -> torch.Tensor:
         """Equation 9 of Schulman et al., "Proximal policy optimization algorithms", and a loss for
         predicting the next input, which teaches the memory long before rewards can."""
         settings = self.settings
-        shares = batch.live / batch.live.sum()
-        inputs = self._one_hot(batch.codes + self.offsets, self.setup.encoding.width)
-        taken = self._one_hot(batch.actions[..., None], self.actions)
-        activity, _ = self.network(inputs[:-1], torch.zeros_like(self.memory[: len(self.chosen)]))
-        outputs = self.network.decide(activity)
-        log_policy = outputs[..., :-1].log_softmax(-1)
-        ratios = (((log_policy * taken).sum(-1) - batch.log_chances) * batch.live).exp()
-        centred = batch.advantages - (shares * batch.advantages).sum()
-        advantages = centred / ((shares * centred**2).sum().sqrt() + 1e-8)
+        distinct, places = distinct_rows(batch.codes)
+        inputs, index = self._one_hot(distinct), self._tensor(places)
+        actions, log_chances, advantages, targets, live = (
+            self._tensor(array.ravel()) for array in batch[1:]
+        )
+        shares = live / live.sum()
+        taken = torch.eye(self.actions, device=self.device)[actions]
+        blank = torch.zeros(index.shape[1], settings.width, device=self.device)
+        activity, _ = self.network(inputs, index[:-1], blank)
+        outputs = self.network.decide(activity).T.contiguous()  # softmax is slow on short rows
+        log_policy = outputs[:-1].log_softmax(0)
+        ratios = (((log_policy * taken.T).sum(0) - log_chances) * live).exp()
+        centred = advantages - shares @ advantages
+        advantages = centred / ((shares @ centred**2).sqrt() + 1e-8)
         clipped = ratios.clamp(1 - settings.clip, 1 + settings.clip)
         losses = -torch.minimum(ratios * advantages, clipped * advantages)
-        losses = losses + settings.value_weight * (outputs[..., -1] - batch.targets) ** 2
-        losses = losses + self.entropy_weight * (log_policy.exp() * log_policy).sum(-1)
+        losses = losses + settings.value_weight * (outputs[-1] - targets) ** 2
+        entropy_weight = settings.entropy * tenfold_fall(progress)
+        losses = losses + entropy_weight * (log_policy.exp() * log_policy).sum(0)
         if settings.prediction_weight:
             logits = self.network.predict(activity, taken)
+            following = inputs.index_select(0, index[1:].flatten())
             misses = functional.binary_cross_entropy_with_logits(
-                logits, inputs[1:], reduction="none"
+                logits, following, reduction="none"
             )
             losses = losses + settings.prediction_weight * misses.sum(-1)
-        return (shares * losses).sum()
+        return shares @ losses
 
     def state(self) -> Arrays:
         return training_state(self.network, self.optimiser)
 
     def restore(self, state: Arrays) -> None:
-        with self.runner.active():
-            restore_training_state(self.network, self.optimiser, state)
+        restore_training_state(self.network, self.optimiser, state)
 
     def weights(self) -> Arrays:
         return halves(

@@ -34,11 +34,9 @@ def training_state(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -
 def restore_training_state(
     network: torch.nn.Module, optimiser: torch.optim.Optimizer, state: Arrays
 ) -> None:
-    """Copies in place, as a captured CUDA graph holds the tensors' addresses."""
     for name, parameter in network.named_parameters():
         parameter.copy_(torch.tensor(state[name]))
         for key, array in state.items():
             owner, _, moment = key.partition("/")
             if owner == name and moment:
-                saved = torch.tensor(array, device=parameter.device)
-                optimiser.state[parameter].setdefault(moment, saved).copy_(saved)
+                optimiser.state[parameter][moment] = torch.tensor(array, device=parameter.device)
