@@ -3,6 +3,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
+from scipy.stats import entropy
 
 from aigym_baselines.learners.episodes import (
     Batch,
@@ -87,6 +89,52 @@ def test_the_update_sees_the_policy_that_played(tmp_path):
     assert learner.loss(batch.of(np.array([5, 0, 2])), 0).item() == pytest.approx(0, abs=1e-5)
 
 
+def test_the_loss_is_the_sum_of_its_terms_step_by_step(tmp_path):
+    changes = SMALL | {"entropy": 0.5, "value_weight": 0.25, "prediction_weight": 0.1, "clip": 0.2}
+    trainer = Trainer("rule", "rl2", tmp_path, changes=changes)
+    learner, network = trainer.learner, trainer.learner.network
+    batch, _ = learner.play()
+    network.out.weight.data *= 100  # so that ratios leave the clip range
+    inputs = torch.tensor(trainer.encoding.one_hot(batch.codes)).float()
+    earned, terms = batch.advantages[batch.live], []
+    for lane, steps in enumerate(batch.live.sum(0)):
+        activity, _ = network(inputs[:, lane], torch.arange(steps)[:, None], torch.zeros(1, 8))
+        for step, (*logits, value) in enumerate(network.decide(activity).tolist()):
+            _, action, played, advantage, target, _ = (array[step, lane] for array in batch)
+            chances, advantage = softmax(logits), (advantage - earned.mean()) / earned.std()
+            ratio = chances[action] / np.exp(played)
+            gain = advantage * (min(ratio, 1.2) if advantage > 0 else max(ratio, 0.8))
+            forecast = network.predict(activity[step], torch.eye(6)[action])
+            fit = torch.distributions.Bernoulli(logits=forecast).log_prob(inputs[step + 1, lane])
+            terms.append([gain, entropy(chances), (value - target) ** 2, fit.sum().item()])
+    expected = np.mean(terms, 0) @ [-1, -0.5, 0.25, -0.1]
+    assert learner.loss(batch, 0).item() == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_hazard_batch_holds_the_mapped_codes_and_the_shaped_rewards(tmp_path):
+    changes = SMALL | {"discount": 0, "shaping": 0.5}
+    trainer = Trainer("hazard", "rl2", tmp_path, changes=changes)
+    env, encoding = trainer.learner.env, trainer.encoding
+    env.reset(seed=0)
+    batch, _ = trainer.learner.play()
+    env.reset(seed=0)
+    before, notes = encoding.read(env.reset()[0], None)
+    for step in range(40):
+        observation, rewards, *_ = env.step(batch.actions[step])
+        codes, notes = encoding.read(observation, notes)
+        assert (batch.codes[step + 1] == codes).all()
+        rise = encoding.potential(codes) - encoding.potential(before)
+        np.testing.assert_allclose(batch.targets[step], rewards + 0.5 * rise, atol=1e-5)
+        before = codes
+
+
+def test_training_raises_the_return(tmp_path):
+    changes = {"steps": 150_000, "lanes": 64, "width": 16}
+    curve = Trainer("geocaching", "rl2", tmp_path, changes=changes).train().curve
+    assert curve[0][1] < 1
+    assert curve[-1][1] > 2
+
+
 def test_cutting_a_minibatch_to_its_longest_episode_keeps_its_loss(tmp_path):
     learner = Trainer("rule", "rl2", tmp_path, changes=SMALL).learner
     batch, _ = learner.play()
@@ -102,8 +150,10 @@ def test_an_update_keeps_to_a_device_other_than_the_cpu(tmp_path):
     learner.device = torch.device("meta")
     optimiser = Soap(learner.network.to("meta").parameters())
     learner.loss(Batch(batch.codes[:4], *(array[:3] for array in batch[1:])), 0).backward()
+    for state in optimiser.state.values():
+        state["step"] += 1  # past the first axes, which are found on the CPU
     optimiser.descend(0.1)
-    assert all(state["step"] == 1 for state in optimiser.state.values())
+    assert all(state["step"] == 2 for state in optimiser.state.values())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -48,3 +48,19 @@ def test_the_first_step_is_the_nearest_orthogonal_matrix_to_the_gradient():
 
 def test_a_gradient_of_zero_moves_nothing():
     assert not after(torch.zeros(25, 3, 4)).any()
+
+
+def test_the_axes_follow_the_gradients():
+    """After a long run of one gradient, each step is again its nearest orthogonal matrix."""
+    torch.manual_seed(0)
+    sizes = torch.diag(torch.arange(1, 4, dtype=float))
+    left, right = rotation(3), rotation(3)
+    gradients = [rotation(3) @ sizes @ rotation(3)] * 5 + [left @ sizes @ right] * 1500
+    step = after(gradients, rate=1) - after(gradients[:-1], rate=1)
+    torch.testing.assert_close(step, -left @ right, rtol=0, atol=0.05)
+
+
+def test_no_step_exceeds_the_rate():
+    """Adam's would, when a long calm ends."""
+    gradients = [torch.zeros(1)] * 300 + [torch.ones(1)] * 10
+    assert after(gradients, rate=1).item() == pytest.approx(-10, abs=0.05)

@@ -50,6 +50,7 @@ def test_a_finished_run_is_never_overwritten(cli):
         ("rule ppo --device gpu", "'gpu' cannot be used"),
         ("rule rl2 --device cuda:99", "'cuda:99' cannot be used"),
         ("rule rl2 --set hazard_map=true", "for the hazard grid alone"),
+        ("abcd-repeat rl2 --set lanes=4096 --set minibatches=1 --set width=2", "too large"),
         ("rule rl2 --set lanes=7", "multiple of minibatches"),
         ("rule rl2 --set clock=feedbak", "Did you mean 'feedback'"),
         ("abcd-repeat rl2-large --set width=1024", "too large"),

@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional
 
 from aigym.errors import UsageError, unknown
+from aigym_baselines.encodings import Encoding
 from aigym_baselines.learners import Report, Setup
 from aigym_baselines.learners.episodes import (
     Batch,
@@ -28,8 +29,14 @@ from aigym_baselines.settings import RL2Settings, tenfold_fall
 from aigym_baselines.storage import Arrays
 
 GRADIENT_NORM = 0.5
-MAX_UNIT_STEPS = 2**28
-"""Steps in a minibatch × width. An update needs about 50 bytes for each."""
+MAX_BYTES = 2**34
+
+
+def bytes_needed(settings: RL2Settings, encoding: Encoding, horizon: int) -> int:
+    """Roughly, and from above: what a round keeps of each step, and what an update adds."""
+    kept = 80 + 2 * len(encoding.levels)
+    added = 300 + 70 * settings.width + 20 * settings.embedding + 30 * encoding.width
+    return horizon * settings.lanes * (kept + added // settings.minibatches)
 
 
 class RL2:
@@ -40,8 +47,11 @@ class RL2:
         self.horizon, self.actions = world.horizon, world.actions
         if settings.clock and settings.clock not in world.discretes:
             raise unknown("clock", settings.clock, world.discretes)
-        if self.horizon * settings.lanes // settings.minibatches * settings.width > MAX_UNIT_STEPS:
-            raise UsageError("A minibatch is too large. Use fewer lanes or more minibatches.")
+        if (needed := bytes_needed(settings, setup.encoding, self.horizon)) > MAX_BYTES:
+            raise UsageError(
+                f"A round is too large: about {needed >> 30} GiB, where the limit is "
+                f"{MAX_BYTES >> 30}. Use fewer lanes or more minibatches."
+            )
         self.rng = np.random.default_rng(setup.seed)
         self.device = checked_device(setup.device)
         self.network = Network(setup.encoding.width, self.actions, settings)

@@ -40,7 +40,7 @@ class Soap(torch.optim.Optimizer):
                 rows = gradient.movedim(side, 0)
                 spread = state[f"spread{side}"].addmm_(rows, rows.T, beta=MEMORY)
                 if step in (1, 4) or step % REFRESH_EVERY == 0:
-                    state[f"axes{side}"].copy_(torch.linalg.eigh(spread.double())[1])
+                    state[f"axes{side}"].copy_(torch.linalg.eigh(spread.cpu().double())[1])
             axes = {side: state[f"axes{side}"] for side in sides}
             state["mean"].lerp_(gradient, 1 - MOMENTUM)
             state["square"].lerp_(_turned(gradient, axes) ** 2, 1 - MEMORY)
