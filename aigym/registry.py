@@ -112,6 +112,7 @@ AGENTS = {
     "ppo": _trained("Stable-Baselines3 PPO on stacked observations", "ppo"),
     "recurrent-ppo": _trained("sb3-contrib RecurrentPPO", "recurrent-ppo"),
     "rl2": _trained("PPO with a GRU, trained on whole episodes", "rl2"),
+    "rl2-large": _trained("rl2, twice as wide and trained 10 to 30 times as long", "rl2-large"),
 }
 # fmt: on
 

@@ -37,6 +37,16 @@ def test_the_weights_are_small():
     assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) < 25e6
 
 
-@pytest.mark.parametrize(("task", "least"), [("abcd", 24), ("rule", 16), ("rooms", 60)])
-def test_rl2_has_learned(task, least):
-    assert aigym.evaluate("rl2", task, episodes=20, seed=1).returns.mean() > least
+@pytest.mark.parametrize(
+    ("agent", "task", "least"),
+    [
+        ("rl2", "abcd", 24),
+        ("rl2", "rule", 16),
+        ("rl2", "rooms", 60),
+        ("rl2", "hazard", 0),
+        ("rl2-large", "abcd", 46),
+        ("rl2-large", "rule", 28.2),
+    ],
+)
+def test_rl2_has_learned(agent, task, least):
+    assert aigym.evaluate(agent, task, episodes=20, seed=1).returns.mean() > least
