@@ -19,7 +19,7 @@ from aigym_baselines.trainer import Trainer
 from benchmarks.timing import Call, Comparison, compare
 
 WIDTHS = (64, 128)
-"""That of the shipped weights, and one that neither learner was tuned for."""
+"""Those of `rl2` and `rl2-large`."""
 
 
 def seconds_per_step(task: str, agent: str, width: int, **changes: Any) -> float:
