@@ -1,6 +1,7 @@
-"""What the learners see: small whole numbers, computed from the observation alone.
+"""What the learners see: small whole numbers, computed from their observations.
 
-Networks take them one-hot, and the Q-table numbers its states by them.
+Networks take them one-hot, and the Q-table numbers its states by them. Only the hazard map looks
+back beyond the current observation, or uses the task's public model.
 """
 
 import math

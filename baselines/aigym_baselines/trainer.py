@@ -8,7 +8,7 @@ from typing import Any
 
 from aigym.errors import UsageError, load, require_extra
 from aigym.harness.agents import MAX_RUNS
-from aigym.registry import TASKS
+from aigym.registry import AGENTS, TASKS
 from aigym.settings import checked
 from aigym.tasks.seeds import training_seed
 from aigym.tasks.task import get_task
@@ -47,8 +47,8 @@ class Trainer:
         self.settings = tuned_settings(agent, task, changes or {})
         if TASKS[task].world is None:
             raise UsageError(f"{task} plays solo weights. Train on {task.removesuffix('-team')}.")
-        if agent != "q-learning":
-            require_extra("rl", agent)
+        if extra := AGENTS[agent].extra:
+            require_extra(extra, agent)
         elif device != "cpu":
             raise UsageError(f"{agent} runs on the CPU alone, not on {device!r}.")
         self.files = RunFiles(

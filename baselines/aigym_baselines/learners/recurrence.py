@@ -108,11 +108,8 @@ def unroll(*tensors: torch.Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     memories, gates = np.empty((steps + 1, lanes, width), F), np.empty((steps, lanes, 4, width), F)
     memories[0] = start.numpy()
     table, biases = new.numpy().reshape(-1, 3, width), bias.numpy().reshape(3, width)
-    kept, before, products = (
-        (index.numpy(), memories, gates),
-        torch.from_numpy(memories),
-        _products(gates),
-    )
+    kept = index.numpy(), memories, gates
+    before, products = torch.from_numpy(memories), _products(gates)
     matrix = weight.T.contiguous() if steps > 1 else weight.T
     for t in range(steps):
         torch.mm(before[t], matrix, out=products[t])
@@ -135,13 +132,10 @@ class Recurrence(torch.autograd.Function):
         index, memories, gates = ctx.kept
         del ctx.kept  # `retreat` overwrites it
         _, lanes, width = memories.shape
-        of_new, of_bias, slopes = (
-            torch.zeros_like(new),
-            torch.zeros(3 * width),
-            torch.zeros(lanes, width),
-        )
+        of_new, of_bias = torch.zeros_like(new), torch.zeros(3 * width)
+        slopes, products = torch.zeros(lanes, width), _products(gates)
         sums = of_new.numpy().reshape(-1, 3, width), of_bias.numpy().reshape(3, width)
-        flow, products = (gradients[0].contiguous().numpy(), slopes.numpy()), _products(gates)
+        flow = gradients[0].contiguous().numpy(), slopes.numpy()
         for t in reversed(range(len(gates))):
             retreat(t, *sums, index, memories, gates, *flow)
             slopes.addmm_(products[t], weight)

@@ -113,10 +113,7 @@ class RL2:
         return torch.from_numpy(array).to(self.device)
 
     def _one_hot(self, codes: np.ndarray) -> torch.Tensor:
-        encoding = self.setup.encoding
-        ones = np.zeros((len(codes), encoding.width), np.float32)
-        ones[np.arange(len(codes))[:, None], codes + encoding.offsets] = 1
-        return self._tensor(ones)
+        return self._tensor(self.setup.encoding.one_hot(codes).astype(np.float32))
 
     def loss(self, batch: Batch, progress: float) -> torch.Tensor:
         """Equation 9 of Schulman et al., "Proximal policy optimization algorithms", and a loss for
