@@ -3,10 +3,12 @@
 import contextlib
 import functools
 import hashlib
+import secrets
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
 
@@ -18,6 +20,10 @@ Record = Any
 """One record of a NumPy structured array, with its fields as attributes."""
 
 _fingerprint = functools.cache(fingerprint)
+
+# numba tells compiled functions apart by counters of the process. Cached code from two processes
+# can then share a symbol, and one links to the other's callees. Random numbers cannot meet.
+FunctionIdentity._unique_ids = iter(lambda: secrets.randbits(63), None)  # type: ignore[assignment]
 
 
 class _SafeCache(FunctionCache):
