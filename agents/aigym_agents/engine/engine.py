@@ -2,30 +2,27 @@
 
 import dataclasses
 import math
-import operator
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from aigym.errors import UsageError
-from aigym.settings import Settings, setting
-from aigym_agents.engine import inference, planning
-from aigym_agents.engine.inference import MISSING, START
-from aigym_agents.engine.model import (
-    MAX_POLICIES,
-    Model,
-    checked_counts,
-    refuse_above,
-    require_shape,
-)
-from aigym_agents.engine.tables import MAX_BELIEFS, NOVELTIES, keys, refresh, tabulate
-
-Outcomes = Sequence[int | None]
-"""One for each modality. None where nothing was observed."""
-
-_LISTS = (list, tuple)
+from aigym.settings import Settings, checked, setting
+from aigym_agents.engine import checks, planning
+from aigym_agents.engine.checks import checked_index
+from aigym_agents.engine.core import Core
+from aigym_agents.engine.free_energy import GOAL, NOVELTY, SALIENCE, TERMS, UTILITY, Terms
+from aigym_agents.engine.goals import Goals
+from aigym_agents.engine.habits import Habits, forget
+from aigym_agents.engine.layout import Layout
+from aigym_agents.engine.model import Model
+from aigym_agents.engine.outcomes import START, STAY, Outcomes, encode
+from aigym_agents.engine.sophisticated import Search
+from aigym_agents.engine.symmetry import warn_of_symmetry
+from aigym_agents.engine.tables import NOVELTIES, refresh
+from aigym_agents.engine.trial import Trial
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,184 +36,243 @@ class EngineSettings(Settings):
     salience: bool = setting(True, "Whether to seek information about states")
     novelty: str = setting("spm", "The formula for information about counts", choices=NOVELTIES)
     recover: bool = setting(True, "Whether an impossible outcome overrules the belief")
+    forgetting: float = setting(0.0, "The share of learnt counts lost in learn()", limits=(0, 1))
+    mean_field: bool = setting(False, "Whether to treat coupled factors as independent")
+    sophisticated: bool = setting(False, "Whether plans answer the outcomes that they foresee")
 
 
 class Engine:
     """Each trial: `start`, then `act` and `observe` in turn. `learn` whenever counts should grow.
 
     Keywords are the fields of `EngineSettings`.
+
+    Attributes:
+        time: the actions taken in this trial.
+        log_evidence: ln P(the latest outcomes), which is -inf if one was impossible. Under mean
+            field, or for soft outcomes, it is minus the variational free energy.
+        trial_log_evidence: its sum over the trial.
     """
 
     def __init__(self, model: Model, **settings: Any) -> None:
+        if not isinstance(model, Model):
+            raise UsageError(f"Engine takes a Model, not a {type(model).__name__}.")
         self.model, self.settings = model, EngineSettings.of(settings)
-        actions, depth = len(model.actions), self.settings.depth
-        refuse_above(MAX_POLICIES, actions**depth, f"policies ({actions} actions, depth {depth})")
-        habits = np.ones(actions**depth) if model.E is None else model.E
-        require_shape("E", habits, (actions**depth,))
-        with np.errstate(divide="ignore"):
-            self._habits = [
-                np.log(habits.reshape(actions**steps, -1).sum(axis=1)) for steps in range(depth + 1)
-            ]
-        self.tables = tabulate(model, depth, self.settings.novelty)
+        chosen = self.settings
+        self._habits = Habits(model, 1 if chosen.sophisticated else chosen.depth)
+        self.layout = layout = Layout(model, chosen.mean_field)
+        self._core = Core(layout, chosen.novelty, self._habits.length, chosen.sophisticated)
+        self.tables = self._core.tables
         self.priors = self.tables.counts.copy()
         """The share of each count that no observation brought."""
         self._utilities = list(model.C)
-        utilities = _side_by_side(self._utilities)
-        self._planner = planning.Planner.of(utilities, actions, depth, self.settings.salience)
-        self._history = np.zeros((4, math.prod(model.states)))
-        self._events = np.zeros((4, 1 + len(model.A)), int)
-        self._learns = bool(model.learnt) and self.settings.learning_rate > 0
+        self._core.utilities = _side_by_side(self._utilities)
+        self._terms = UTILITY + SALIENCE * chosen.salience + NOVELTY * (chosen.novelty != "off")
+        self._goals = Goals(layout)
+        learns = bool(model.learnt) and (chosen.learning_rate > 0 or chosen.forgetting > 0)
+        self._learns_habits = learns and ("E", 0) in model.learnt
+        self._trial = Trial(self._core, learns, chosen.recover)
+        if learns:
+            warn_of_symmetry(model)
         self.start()
 
-    def start(self, outcomes: Outcomes | None = None) -> None:
-        """Begins a trial from D. Steps that `learn` has not counted are dropped."""
-        event = self._event(START, [None] * len(self.model.A) if outcomes is None else outcomes)
-        self.time = self._last = 0
-        self._infer(event)
+    def start(
+        self, outcomes: Outcomes | None = None, priors: Mapping[int, ArrayLike] | None = None
+    ) -> None:
+        """Begins a trial from D. Steps that `learn` has not counted are dropped.
+
+        Args:
+            outcomes: as for `observe`.
+            priors: for some factors, (states,) probabilities that stand in for D in this trial.
+        """
+        seen = [None] * len(self.model.A) if outcomes is None else outcomes
+        event, vectors = encode(START if priors is None else STAY, seen, self.model.outcomes)
+        before = self._trial.belief if priors is None else self._belief_from(priors)
+        self._trial.restart()
+        if self._learns_habits:
+            self._habits.restart()
+        self.time = 0
+        self.log_evidence = self.trial_log_evidence = self._trial.add(before, event, vectors)
 
     def observe(self, action: int, outcomes: Outcomes) -> None:
-        """Updates the belief after any action, whether or not `act` chose it."""
-        event = self._event(_index("The action", action, len(self.model.actions)), outcomes)
-        if not self._learns:
-            self._history[0], self._last = self._history[self._last], 0
-        self._infer(event)
+        """Updates the belief after any action, whether or not `act` chose it.
+
+        Args:
+            action: a row of `model.actions`.
+            outcomes: for each modality, an index, (outcome,) probabilities, a `Likelihood`, or
+                None if nothing was observed.
+        """
+        action = checked_index("The action", action, self._core.actions)
+        event, vectors = encode(action, outcomes, self.model.outcomes)
+        self.log_evidence = self._trial.add(self._trial.belief, event, vectors)
+        self.trial_log_evidence += self.log_evidence
         self.time += 1
+        if self._learns_habits:
+            self._habits.observe(action)
 
     def act(self, rng: np.random.Generator) -> int:
-        """A row of `model.actions`."""
+        """A row of `model.actions`, drawn from σ(α · `action_values()`)."""
         return planning.choose(self.action_values(), self.settings.action_precision, rng.random())
 
     def learn(self) -> None:
         """Counts the trial's steps since the last call, each in the light of later ones."""
-        if self._learns:
-            rate = self.settings.learning_rate
-            inference.learn(self.tables, self._history, self._events, self._last, rate)
-            self._last = 0
+        if not self._trial.waiting:
+            return
+        rate, forgetting, tables = (
+            self.settings.learning_rate,
+            self.settings.forgetting,
+            self.tables,
+        )
+        if forgetting:
+            forget(tables.counts, self.priors, forgetting)
+            tables.columns["stale"] = tables.columns["start"] < len(tables.counts)
+        self._trial.count(rate)
+        refresh(tables)
+        if self._learns_habits:
+            self._habits.learn(rate, forgetting)
 
     def action_values(self) -> np.ndarray:
         """(actions,): the log probability of each, before α is applied."""
-        settings, out = self.settings, np.empty(len(self.model.actions))
-        habits = self._habits[self._evaluate()]
-        planning.marginalise(
-            self._planner.values, habits, settings.policy_precision, settings.occam_window, out
-        )
+        settings, out = self.settings, np.empty(self._core.actions)
+        steps, values = self._plan(self._terms)
+        habits = self._habits.logarithms(steps)
+        planning.marginalise(values, habits, settings.policy_precision, settings.occam_window, out)
         return out
 
     def expected_free_energy(self) -> np.ndarray:
-        """G, with an axis for each action of a policy."""
-        shape = (len(self.model.actions),) * self._evaluate()
-        return -self._planner.values[: math.prod(shape)].reshape(shape)
+        """G, with an axis for each action of a policy. Sophisticated inference has only the first.
+
+        It includes the inductive cost of any goals.
+        """
+        steps, values = self._plan(self._terms)
+        return -values.reshape((len(self.model.actions),) * steps)
+
+    def expected_terms(self) -> Terms:
+        """G's utility, salience, novelty and inductive cost apart. One that is turned off is 0."""
+        plans = [self._plan(self._terms & term) for term in TERMS]
+        shape = (len(self.model.actions),) * plans[0][0]
+        utility, salience, novelty, nearness = (values.reshape(shape) for _, values in plans)
+        return Terms(utility, salience, novelty, 0 - nearness)
+
+    def expected_outcomes(self, action: int | None) -> list[np.ndarray]:
+        """For each modality, (outcome,) probabilities after `action`; if None, at a new `start`."""
+        code = START if action is None else checked_index("The action", action, self._core.actions)
+        belief = self._core.updated(self._trial.belief, code)
+        return [self._core.forecast(belief, modality)[0] for modality in range(len(self.model.A))]
 
     def log_habits(self, depth: int) -> np.ndarray:
-        """ln E, summed over whatever follows the first `depth` actions."""
-        return self._habits[depth].copy()
+        """ln E up to a constant, summed over whatever follows the first `depth` actions."""
+        steps = checked_index("depth", depth, self._habits.length + 1)
+        return self._habits.logarithms(steps).copy()
 
     def evidence_for_actions(self, outcomes: Outcomes) -> np.ndarray:
         """(actions,): ln P(outcomes), were each to be taken now."""
-        before, actions = self._history[self._last], range(len(self.model.actions))
-        events = [np.array(self._event(action, outcomes)) for action in actions]
-        return np.array([inference.infer(self.tables, before, e, before.copy()) for e in events])
+        event, vectors = encode(START, outcomes, self.model.outcomes)
+        before, soft = self._trial.belief, np.empty((1, 0)) if vectors is None else vectors[None]
+        events = (np.array([[action, *event[1:]]]) for action in range(len(self.model.actions)))
+        return np.array([self._core.infer(before, each, soft, before.copy()) for each in events])
 
     def posterior(self, factor: int | None = None) -> np.ndarray:
         """The belief about one factor or, with an axis for each, about all."""
-        joint = self._history[self._last].reshape(self.model.states)
         if factor is None:
-            return joint.copy()
-        kept = _index("The factor", factor, joint.ndim)
-        return joint.sum(axis=tuple(axis for axis in range(joint.ndim) if axis != kept))
+            return self.layout.joint(self._trial.belief[0])
+        return self.layout.marginal(self._trial.belief[0], self._checked_factor(factor))
 
-    def probabilities(self, letter: str, index: int) -> np.ndarray:
+    def smoothed(self, factor: int | None = None, steps: int | None = None) -> np.ndarray:
+        """(steps, *posterior's shape): the belief at each step, given the whole trial so far.
+
+        The last row is the present. By default the first is the trial's start.
+        """
+        whole = self.time + 1
+        beliefs = self._trial.smoothed(
+            whole if steps is None else checked("steps", steps, int, (1, whole))
+        )
+        if factor is None:
+            size = len(beliefs) * math.prod(self.model.states)
+            checks.refuse_above(checks.MAX_BELIEFS, size, "joint states", "Ask for one factor.")
+            return np.array([self.layout.joint(belief) for belief in beliefs])
+        factor = self._checked_factor(factor)
+        return np.array([self.layout.marginal(belief, factor) for belief in beliefs])
+
+    def probabilities(self, letter: str, index: int = 0) -> np.ndarray:
         """An array as now believed, such as `probabilities("A", 0)`."""
-        return self.part(self.tables.means, letter, index).copy()
+        array = self.model.array(letter, index)
+        if (letter, index) in self.model.learnt:
+            array = self._counts(letter, index)
+        return array / array.sum(axis=0)
 
-    def counts(self, letter: str, index: int) -> np.ndarray:
-        self.model.prior_counts(letter, index)
-        return self.part(self.tables.counts, letter, index).copy()
+    def counts(self, letter: str, index: int = 0) -> np.ndarray:
+        """The counts of a learnt array, such as `counts("B", 1)` or `counts("E")`."""
+        return self._counts(letter, index).copy()
 
     def set_counts(self, letter: str, index: int, counts: ArrayLike) -> None:
-        """Replaces what was learnt about an array with a new prior."""
-        name = f"{letter}[{index}]"
-        array = checked_counts(name, counts)
-        array = np.atleast_3d(array) if letter == "B" else array
-        require_shape(name, array, self.model.prior_counts(letter, index).shape)
+        """Replaces what was learnt about an array with a new prior, of the same shape."""
+        name, shape = f"{letter}[{index}]", self.model.prior_counts(letter, index).shape
+        array = checks.checked_counts(name, counts)
+        array = self.model.with_controls(index, array) if letter == "B" else array
+        checks.require_shape(name, array, shape)
+        if letter == "E":
+            self._habits.replace(array)
+            return
         for store in (self.tables.counts, self.priors):
-            self.part(store, letter, index)[...] = array
-        columns = self.tables.columns
-        columns["stale"] = columns["array"] == keys(self.model).index((letter, index))
+            self.layout.part(store, (letter, index))[...] = array
+        columns, first = self.tables.columns, self.layout.first_entries[letter, index]
+        low, high = np.searchsorted(columns["start"], [first, first + array.size])
+        columns["stale"][low:high] = True
         refresh(self.tables)
 
     def set_utilities(self, modality: int, utilities: ArrayLike) -> None:
-        """Replaces C[modality]."""
+        """Replaces C[modality] with (outcome,) or (time, outcome) utilities."""
         self._utilities[modality] = self.model.checked_utilities(modality, utilities)
-        self._planner = self._planner._replace(utilities=_side_by_side(self._utilities))
+        self._core.utilities = _side_by_side(self._utilities)
 
-    def part(self, store: np.ndarray, letter: str, index: int) -> np.ndarray:
-        """One array's view of a flat store, such as `tables.counts`."""
-        array = self.model.array(letter, index)
-        first = self.tables.arrays["first_column"][keys(self.model).index((letter, index))]
-        start = self.tables.columns["start"][first]
-        return store[start : start + array.size].reshape(array.shape, order="F")
+    def set_goal(self, factor: int, states: int | list[int] | None) -> None:
+        """Plans inductively, towards any of a factor's `states`. None takes its goal away.
 
-    def _evaluate(self) -> int:
-        depth, horizon = self.settings.depth, self.settings.horizon
+        Each step of a plan then costs the expected number of steps that remain, so a goal draws
+        the agent from beyond its `depth`.
+        """
+        self._goals.set(self._checked_factor(factor), states)
+        self._terms = self._terms | GOAL if self._goals.states else self._terms & ~GOAL
+
+    def _counts(self, letter: str, index: int) -> np.ndarray:
+        self.model.prior_counts(letter, index)
+        if letter == "E":
+            return self._habits.counts
+        return self.layout.part(self.tables.counts, (letter, index))
+
+    def _plan(self, terms: int) -> tuple[int, np.ndarray]:
+        """How many actions a policy has, and (policies,) the sum of these terms of -G."""
+        settings, core, belief = self.settings, self._core, self._trial.belief
+        depth, horizon = settings.depth, settings.horizon
         if horizon is not None:
             if self.time >= horizon:
                 raise UsageError(f"The trial has reached its horizon of {horizon}. Call start().")
             depth = min(depth, horizon - self.time)
-        planning.evaluate(self.tables, self._planner, self._history[self._last], depth, self.time)
-        return depth
+        if self._terms & GOAL:
+            core.nearness = -self._goals.costs(self.probabilities)
+        if not settings.sophisticated:
+            return depth, core.values(belief, depth, self.time, terms)
+        habits = self._habits.logarithms(1)
+        sets = [terms] if terms == self._terms else [self._terms, terms]
+        search = Search(core, sets, habits, settings.policy_precision, settings.occam_window)
+        return 1, search.action_values(belief, depth, self.time)[-1]
 
-    def _event(self, action: int, outcomes: Any) -> list[int]:
-        sizes = self.model.outcomes
-        listed = isinstance(outcomes, _LISTS) or np.ndim(outcomes) == 1
-        if not listed or len(outcomes) != len(sizes):
-            raise UsageError(f"Give a list of {len(sizes)} outcomes, not {outcomes!r}.")
-        event = [action]
-        for outcome, size in zip(outcomes, sizes, strict=True):
-            if type(outcome) is not int or not 0 <= outcome < size:
-                name = f"The outcome in modality {len(event) - 1}"
-                outcome = MISSING if outcome is None else _index(name, outcome, size)
-            event.append(outcome)
-        return event
+    def _belief_from(self, priors: Mapping[int, ArrayLike]) -> np.ndarray:
+        if not isinstance(priors, Mapping):
+            raise UsageError("priors must be a dict from a factor to its probabilities.")
+        marginals = [self.probabilities("D", factor) for factor in range(len(self.model.D))]
+        for factor, given in priors.items():
+            name, shape = f"priors[{factor}]", marginals[self._checked_factor(factor)].shape
+            prior = checks.checked_probabilities(name, given)
+            checks.require_shape(name, prior, shape)
+            marginals[factor] = prior / prior.sum()
+        return self.layout.independent(marginals)[None]
 
-    def _infer(self, event: list[int]) -> None:
-        step = self._last + 1
-        if step + 1 == len(self._history):  # learning needs a spare row
-            refuse_above(MAX_BELIEFS, 2 * self._history.size, "beliefs that wait for learn()")
-            self._history = np.vstack([self._history, self._history])
-            self._events = np.vstack([self._events, self._events])
-        before, kept, after = self._history[step - 1], self._events[step], self._history[step]
-        kept[:] = event
-        self.log_evidence: float = inference.infer(self.tables, before, kept, after)
-        """ln P(the latest outcomes), which is -inf if one was impossible."""
-        self._last = step
-        if self.log_evidence == -math.inf and self.settings.recover:
-            self._recover(event, before, kept, after)
-
-    def _recover(
-        self, event: list[int], before: np.ndarray, kept: np.ndarray, after: np.ndarray
-    ) -> None:
-        """Infers again, knowing nothing of the factors behind the impossible outcomes."""
-        parents = self.model.A_dependencies
-        doubted = {f for m in np.flatnonzero(kept[1:] != event[1:]) for f in parents[m]}
-        kept[1:] = MISSING
-        inference.infer(self.tables, before, kept, after)
-        joint = after.reshape(self.model.states)
-        joint[...] = joint.mean(axis=tuple(doubted), keepdims=True)
-        kept[:] = event
-        inference.condition(self.tables, kept, after)
-
-
-def _index(name: str, value: Any, size: int) -> int:
-    try:
-        index = operator.index(value)
-    except TypeError:
-        index = -1
-    if not 0 <= index < size:
-        raise UsageError(f"{name} must be a whole number from 0 to {size - 1}, not {value!r}.")
-    return index
+    def _checked_factor(self, factor: Any) -> int:
+        return checked_index("The factor", factor, len(self.model.B))
 
 
 def _side_by_side(utilities: list[np.ndarray]) -> np.ndarray:
     times = np.arange(max(map(len, utilities)))
-    return np.hstack([array.take(times, axis=0, mode="clip") for array in utilities])
+    rows = np.hstack([array.take(times, axis=0, mode="clip") for array in utilities])
+    return np.ascontiguousarray(rows)

@@ -14,9 +14,9 @@ from scipy import signal, special
 
 from aigym.errors import UsageError
 from aigym.settings import checked
-from aigym_agents.engine.engine import Engine, Outcomes
-from aigym_agents.engine.model import refuse_above
-from aigym_agents.engine.tables import MAX_BELIEFS
+from aigym_agents.engine.checks import MAX_BELIEFS, refuse_above
+from aigym_agents.engine.engine import Engine
+from aigym_agents.engine.outcomes import SOFT, Outcomes, checked_outcome
 
 STEP_SECONDS = 0.25
 """So the 4 Hz rhythm in these responses is an assumption, not a finding."""
@@ -73,6 +73,8 @@ def simulate_responses(
     """
     if len(outcomes) != len(actions) + 1:
         raise UsageError(f"{len(actions)} actions need {len(actions) + 1} lists of outcomes.")
+    if any(parents != (f,) for f, parents in enumerate(engine.model.B_dependencies)):
+        raise UsageError("Responses need a model whose every B depends only on its own factor.")
     iterations = checked("iterations", iterations, int, (1, 10_000))
     units = len(outcomes) * sum(engine.model.states)
     refuse_above(MAX_BELIEFS, len(outcomes) * iterations * units, "firing rates")
@@ -118,7 +120,7 @@ def _revised(
 class _Network:
     def __init__(self, engine: Engine, steps: int) -> None:
         self.model = model = engine.model
-        self.log_A = [_log(engine.probabilities("A", m)) for m in range(len(model.A))]
+        self.A = [engine.probabilities("A", m) for m in range(len(model.A))]
         self.D = [engine.probabilities("D", f) for f in range(len(model.B))]
         self.B = [engine.probabilities("B", f)[..., u] for f, u in enumerate(model.actions.T)]
         self.moves = [np.array([B.mean(axis=2)] * steps) for B in self.B]
@@ -127,8 +129,10 @@ class _Network:
         self.seen: list[tuple[int, tuple[int, ...], np.ndarray]] = []
 
     def see(self, step: int, outcomes: Outcomes) -> None:
-        modalities = zip(outcomes, self.model.A_dependencies, self.log_A, strict=True)
-        self.seen += [(step, parents, A[int(o)]) for o, parents, A in modalities if o is not None]
+        for modality, (outcome, A) in enumerate(zip(outcomes, self.A, strict=True)):
+            if outcome is not None:
+                table = _log_likelihood(A, *checked_outcome(modality, outcome, len(A)))
+                self.seen.append((step, self.model.A_dependencies[modality], table))
 
     def expect(self, step: int, policies: np.ndarray) -> None:
         for ahead in range(min(policies.ndim, len(self.beliefs[0]) - step)):
@@ -163,6 +167,14 @@ class _Network:
             future = (backward[-step] * likelihood[-step]) @ moves[-step - 1]
             forward[step], backward[-step - 1] = past / past.sum(), future / future.sum()
         return _log(special.softmax(log_likelihood + _log(forward * backward, -200), axis=1))
+
+
+def _log_likelihood(A: np.ndarray, outcome: int, vector: np.ndarray | None) -> np.ndarray:
+    if vector is None:
+        return _log(A[outcome])
+    if outcome == SOFT:
+        return np.tensordot(vector, _log(A), 1)
+    return _log(np.tensordot(vector / vector.max(), A, 1))
 
 
 def _log(probabilities: np.ndarray, floor: float = _LOG_FLOOR) -> np.ndarray:

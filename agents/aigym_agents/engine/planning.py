@@ -1,143 +1,206 @@
-"""Expected free energy over the tree of policies, and the choice of an action."""
+"""Expected free energy over the tree of policies, and the choice of an action.
+
+Each group of factors has its own tree, over the actions that it can tell apart, and the groups'
+values add up. Prefixes that lead to the same belief share a node.
+"""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from aigym.envs.core.stream import mix
-from aigym.jit import compiled, jitable
-from aigym_agents.engine.inference import advance, load
-from aigym_agents.engine.tables import Tables, kernel
+from aigym.jit import Record, compiled, jitable
+from aigym_agents.engine import twins
+from aigym_agents.engine.batches import (
+    GATHERED,
+    SCORES,
+    Workspace,
+    add_scaled,
+    clear,
+    level_batch,
+    live_row,
+    load,
+    place,
+    touch,
+)
+from aigym_agents.engine.free_energy import NOVELTY, add_action_terms, add_state_terms
+from aigym_agents.engine.prediction import advance
+from aigym_agents.engine.tables import Tables, kernel, records
+from aigym_agents.engine.wiring import Wiring
 from aigym_agents.maths import TIE, largest, logsumexp, sample, softmax
 
-_SLOTS = 251
-_MEETING = np.dtype([("fingerprint", np.uint64), ("policy", np.int64), ("total", float)])
-"""The first policy to reach a belief, or -1, and the value that it had gathered on the way."""
+_EDGE = records("node", gain=float)
+"""Where an action, or a prefix of actions, leads, and the value that it gathers on the way."""
+_LEVEL = records("first_node", "next_action")
+_CACHED_FLOATS = 2**16
+_LEAST_LANES = 32
+"""Fewer make poor matrix products."""
 
 
-class Planner(NamedTuple):
-    utilities: np.ndarray
-    """(time, the outcomes of every modality in turn)"""
-    values: np.ndarray
-    """(policies,): the negative expected free energy of each."""
-    path: np.ndarray
-    """(depth,): the policy in hand."""
-    totals: np.ndarray
-    """(depth,): the value gathered before each of its actions."""
-    met: np.ndarray
-    """(depth, slots): a record of beliefs that policies have reached, by fingerprint."""
-    salience: bool
+class Tree(NamedTuple):
+    """Working space for plans."""
 
-    @classmethod
-    def of(cls, utilities: np.ndarray, actions: int, depth: int, salience: bool) -> "Planner":
-        values, met = np.zeros(actions**depth), np.zeros((depth, _SLOTS), _MEETING)
-        return cls(utilities, values, np.zeros(depth, int), np.zeros(depth), met, salience)
+    edges: np.ndarray
+    """(nodes × a group's actions,)"""
+    prefixes: np.ndarray
+    levels: np.ndarray
+    ledger: np.ndarray
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Nothing here outlives a call, so a copy starts empty."""
+        return _allocate, (*map(len, self[:3]), self.ledger.shape[1] // 2)
+
+
+def tree(wiring: Wiring, work: Workspace, roots: int, depth: int) -> Tree:
+    """Room for plans of `depth` actions from `roots` beliefs at once."""
+    own, actions = int(wiring.groups["actions"].max()), wiring.own_actions.shape[1]
+    edges = roots * sum(own**level for level in range(1, depth + 1))
+    return _allocate(edges, roots * actions ** (depth - 1), depth, work.lanes)
+
+
+def _allocate(edges: int, prefixes: int, depth: int, lanes: int) -> Tree:
+    return Tree(
+        np.empty(edges, _EDGE),
+        np.empty(prefixes, _EDGE),
+        np.empty(depth, _LEVEL),
+        twins.ledger(lanes),
+    )
 
 
 @jitable
-def _fingerprint(tables: Tables, row: int) -> np.uint64:
-    """A 64-bit hash of a working row's belief."""
-    bits, result = tables.beliefs[row].view(np.uint64), np.uint64(0)
-    for state in range(tables.spans[row, 0], tables.spans[row, 1]):
-        if bits[state]:
-            result += mix(bits[state] ^ mix(np.uint64(state)))
-    return result
+def _predict(
+    wiring: Wiring,
+    tables: Tables,
+    work: Workspace,
+    group: Record,
+    level: int,
+    first: int,
+    count: int,
+    resumes: bool,
+) -> None:
+    """Fills the next level with a run of lanes for each of `count` actions from `first`.
 
-
-@jitable
-def _expect(
-    tables: Tables, index: int, shift: int, row: int, utilities: np.ndarray, salience: bool
-) -> float:
-    """Utility, salience and novelty (equation 2.2) of one array, under a working row's belief.
-
-    As in SPM and pymdp, novelty takes the outcome and the state as independent.
+    It `resumes` if nothing has moved since the action before `first`.
     """
-    outcomes, weights = tables.sums[0], tables.sums[1]
-    novel = tables.arrays[index].novelty
-    low, high, ambiguity = len(outcomes), 0, 0.0
-    for state in range(tables.spans[row, 0], tables.spans[row, 1]):
-        chance = tables.beliefs[row, state]
-        if chance > 0:
-            column = tables.columns[tables.column_of[index, state] + shift]
-            low, high = min(low, column.low), max(high, column.high)
-            ambiguity += chance * column.entropy
-            # Unsigned indices need no test for wrapping round, so these loops vectorise.
-            start, first, last = np.uint64(column.start), np.uint64(column.low), column.high
-            for outcome in range(first, np.uint64(last)):
-                outcomes[outcome] += chance * tables.means[start + outcome]
-            if novel:
-                for outcome in range(first, np.uint64(last)):
-                    weights[outcome] += chance * tables.novelties[start + outcome]
-    value = -ambiguity if salience else 0.0
-    for level in range(low, high):
-        chance = outcomes[level]
-        if chance > 0:
-            value += chance * weights[level]
-            if len(utilities):
-                value += chance * utilities[level]
-            if salience:
-                value -= chance * math.log(chance)
-        outcomes[level] = weights[level] = 0.0
-    return value
+    for index in range(group.first_cluster, group.last_cluster):
+        lanes = work.batches[level_batch(wiring, work, level, index)].lanes
+        children = work.batches[level_batch(wiring, work, level + 1, index)]
+        clear(work, children, lanes * count)
+        for run in range(count):
+            last = first + run - 1 if run or resumes else -1
+            moved = work.batches[advance(wiring, tables, work, index, level, first + run, last)]
+            for number in range(moved.live):
+                state = live_row(work, moved, number)
+                target = touch(work, children, state) + run * lanes
+                add_scaled(work.values, target, place(moved, state), 1.0, lanes, True)
 
 
 @jitable
-def _transition_novelty(tables: Tables, row: int, action: int) -> float:
-    value = 0.0
-    for turn in range(len(tables.moving)):
-        index, shift = tables.moving[turn], tables.shifts[action, turn]
-        if tables.arrays[index].novelty:
-            value += _expect(tables, index, shift, row, tables.sums[0, :0], False)
-    return value
+def _actions_at_once(wiring: Wiring, work: Workspace, group: Record, level: int) -> int:
+    """As many as there are lanes for, while their beliefs stay in the processor's cache."""
+    rows = lanes = 1
+    for index in range(group.first_cluster, group.last_cluster):
+        batch = work.batches[level_batch(wiring, work, level, index)]
+        rows, lanes = min(rows * max(batch.live, 1), work.batches[GATHERED].size), batch.lanes
+    return max(1, min(work.lanes, max(_CACHED_FLOATS // rows, _LEAST_LANES)) // lanes)
 
 
 @jitable
-def _outcome_value(tables: Tables, row: int, utilities: np.ndarray, salience: bool) -> float:
-    value, offset = 0.0, 0
-    for modality in range(tables.modalities):
-        value += _expect(tables, modality, 0, row, utilities[offset:], salience)
-        offset += tables.arrays[modality].rows
-    return value
+def _grow(
+    wiring: Wiring,
+    tables: Tables,
+    work: Workspace,
+    tree: Tree,
+    group: Record,
+    depth: int,
+    terms: int,
+    utilities: np.ndarray,
+    nearness: np.ndarray,
+) -> None:
+    """Fills in a group's edges, from the beliefs at level 0.
+
+    A level's actions are all taken at once if their lanes fit, and otherwise depth first.
+    """
+    scores, levels, level = work.batches[SCORES], tree.levels, 0
+    levels[0].first_node = levels[0].next_action = 0
+    nodes = work.batches[level_batch(wiring, work, 0, group.first_cluster)].lanes
+    while level >= 0:
+        first = levels[level].next_action
+        lanes = work.batches[level_batch(wiring, work, level, group.first_cluster)].lanes
+        count = min(group.actions - first, _actions_at_once(wiring, work, group, level))
+        if count == 0:
+            level -= 1
+            continue
+        clear(work, scores, lanes * count)
+        of_actions, of_states = touch(work, scores, 0), touch(work, scores, 1)
+        for run in range(count if terms & NOVELTY else 0):
+            add_action_terms(
+                wiring, tables, work, group, level, first + run, of_actions + run * lanes
+            )
+        _predict(wiring, tables, work, group, level, first, count, level + 1 == depth)
+        distinct = twins.merge_twins(wiring, work, group, level + 1, tree.ledger)
+        now = utilities[min(level, len(utilities) - 1)]
+        add_state_terms(wiring, tables, work, group, level + 1, terms, now, nearness, of_states)
+        for run in range(count):
+            for lane in range(lanes):
+                edge = tree.edges[(levels[level].first_node + lane) * group.actions + first + run]
+                child = tree.ledger[twins.NUMBERS, run * lanes + lane]
+                gain = work.values[of_actions + run * lanes + lane] + work.values[of_states + child]
+                edge.node, edge.gain = nodes + child, gain
+        levels[level].next_action += count
+        if level + 1 < depth:
+            level += 1
+            levels[level].first_node, levels[level].next_action = nodes, 0
+            nodes += distinct
+
+
+@jitable
+def _add_paths(
+    tree: Tree, own_actions: np.ndarray, width: int, roots: int, depth: int, values: np.ndarray
+) -> None:
+    """Adds to each policy's value the gains along its path. A node has `width` edges."""
+    prefixes, actions, count = tree.prefixes, len(own_actions), roots
+    for root in range(roots):
+        prefixes[root].node, prefixes[root].gain = root, 0.0
+    for level in range(depth):
+        for prefix in range(count - 1, -1, -1):  # backwards, so that each is read before it is lost
+            first, gain = prefixes[prefix].node * width, prefixes[prefix].gain
+            for action in range(actions):
+                edge = tree.edges[np.uint64(first + own_actions[action])]
+                longer = np.uint64(prefix * actions + action)
+                if level + 1 < depth:
+                    prefixes[longer].node, prefixes[longer].gain = edge.node, gain + edge.gain
+                else:
+                    values[longer] += gain + edge.gain
+        count *= actions
 
 
 @kernel
-def evaluate(tables: Tables, planner: Planner, belief: np.ndarray, depth: int, time: int) -> None:
-    """Equation 2 for every policy of `depth` actions, in one walk of their tree.
+def evaluate(
+    wiring: Wiring,
+    tables: Tables,
+    work: Workspace,
+    tree: Tree,
+    beliefs: np.ndarray,
+    depth: int,
+    time: int,
+    terms: int,
+    utilities: np.ndarray,
+    nearness: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Equation 2: adds -G of every policy of `depth` actions to (beliefs × policies,) `values`.
 
-    Prefixes that lead to the same belief have the same future, which is worked out once.
+    The beliefs are held at `time`, and `utilities` is (time, all outcomes).
+    `nearness` is (belief,): minus
+    each state's inductive cost.
     """
-    values, path, totals = planner.values, planner.path, planner.totals
-    actions = len(tables.shifts)
-    load(tables, belief)
-    for level in range(depth):
-        for slot in range(_SLOTS):
-            planner.met[level, slot].policy = -1
-    level = policy = path[0] = 0
-    while level >= 0:
-        row = level * len(tables.moving)
-        total = totals[level] + _transition_novelty(tables, row, path[level])
-        row = advance(tables, row, path[level])
-        fingerprint = _fingerprint(tables, row)
-        met = planner.met[level, fingerprint % np.uint64(_SLOTS)]
-        if met.policy >= 0 and met.fingerprint == fingerprint:
-            for twin in range(met.policy, met.policy + actions ** (depth - 1 - level)):
-                values[policy] = values[twin] + (total - met.total)
-                policy += 1
-        else:
-            met.fingerprint, met.policy, met.total = fingerprint, policy, total
-            utilities = planner.utilities[min(time + level + 1, len(planner.utilities) - 1)]
-            total += _outcome_value(tables, row, utilities, planner.salience)
-            if level + 1 < depth:
-                level += 1
-                path[level], totals[level] = 0, total
-                continue
-            values[policy] = total
-            policy += 1
-        while level >= 0 and path[level] == actions - 1:
-            level -= 1
-        if level >= 0:
-            path[level] += 1
+    ahead = utilities[min(time + 1, len(utilities) - 1) :]
+    for number in range(len(wiring.groups)):
+        group = wiring.groups[number]
+        load(wiring, work, group, beliefs)
+        _grow(wiring, tables, work, tree, group, depth, terms, ahead, nearness)
+        _add_paths(tree, wiring.own_actions[number], group.actions, len(beliefs), depth, values)
 
 
 @kernel
@@ -151,14 +214,15 @@ def marginalise(
     """
     share = len(habits) // len(out)
     for action in range(len(out)):
-        out[action] = -math.inf
-        for policy in range(action * share, (action + 1) * share):
-            out[action] = max(out[action], precision * values[policy] + habits[policy])
+        own, priors, best = values[action * share :], habits[action * share :], -math.inf
+        for policy in range(share):
+            best = max(best, precision * own[policy] + priors[policy])
+        out[action] = best
     floor = largest(out) - window - TIE
     for action in range(len(out)):
-        total = 0.0
-        for policy in range(action * share, (action + 1) * share):
-            score = precision * values[policy] + habits[policy]
+        own, priors, total = values[action * share :], habits[action * share :], 0.0
+        for policy in range(share if out[action] > floor else 0):
+            score = precision * own[policy] + priors[policy]
             if score > floor:
                 total += math.exp(score - out[action])
         out[action] += math.log(max(total, 1.0))

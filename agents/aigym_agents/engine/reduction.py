@@ -11,7 +11,7 @@ from aigym.errors import UsageError
 from aigym.jit import compiled, jitable
 from aigym.settings import checked
 from aigym_agents.engine.engine import Engine
-from aigym_agents.engine.model import checked_weights, require_shape
+from aigym_agents.engine.checks import checked_weights, require_shape
 from aigym_agents.engine.tables import refresh
 from aigym_agents.maths import TIE, largest, log_beta, softmax
 
@@ -62,9 +62,9 @@ class Reduction:
                 name = f"H for {letter}[{index}]"
                 shape = engine.model.prior_counts(letter, index).shape
                 stack = checked_weights(name, given)
-                stack = stack[..., None] if letter == "B" and stack.ndim == 3 else stack
+                stack = engine.model.with_controls(index, stack, True) if letter == "B" else stack
                 require_shape(name, stack, (len(claims[0] if claims else stack), *shape))
-                columns = engine.part(places, letter, index).reshape(shape[0], -1).T
+                columns = engine.layout.part(places, (letter, index)).reshape(shape[0], -1).T
                 stack = stack.reshape(len(stack), shape[0], -1).transpose(0, 2, 1)
                 stack = stack * (engine.priors[columns] > 0)  # the impossible stays so
                 spoken = stack.any(axis=(0, 2))

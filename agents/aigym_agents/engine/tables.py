@@ -1,127 +1,105 @@
-"""A model as flat tables for the kernels.
+"""A model's numbers, as flat tables for the kernels.
 
 Every distribution, whether in A, B or D, is a column in one store. A column knows the span of its
-entries that are not zero, and so does a belief, so a sparse model costs little.
+entries that are not zero, so a sparse model costs little.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from aigym.jit import compiled, jitable
-from aigym_agents.engine.model import Model, refuse_above
+from aigym.jit import Record, compiled, jitable, specialised
+from aigym_agents.engine.layout import Layout
 from aigym_agents.maths import digamma, entropy, normalise
 
-MAX_BELIEFS = 2**27
 NOVELTIES = ("off", "spm", "pymdp")
 _SPM = NOVELTIES.index("spm")
+_LEAST_COUNT = 1e-100
+"""Smaller counts are no more novel than this, so that novelty stays finite."""
 
-_ARRAY = np.dtype(
-    [(name, np.int64) for name in ("rows", "first_column", "stride", "learnt", "novelty")]
-)
-_COLUMN = np.dtype(
-    [(name, np.int64) for name in ("array", "start", "low", "high", "stale")] + [("entropy", float)]
-)
+
+def records(*integers: str, **others: Any) -> np.dtype:
+    """A record type. Kernels take records, as each separate array adds to the cost of a call."""
+    return np.dtype([(name, np.int64) for name in integers] + list(others.items()))
+
+
+_COLUMN = records("start", "rows", "low", "high", "stale", entropy=float)
+_MEMO = records(count=float, logarithm=float, potential=float)
 
 
 class Tables(NamedTuple):
-    modalities: int
-    arrays: np.ndarray
-    """A record for each A, then each B, then each D."""
+    formula: int
+    """Of novelty: an index into NOVELTIES."""
     columns: np.ndarray
-    counts: np.ndarray
-    """(entries,) like the next two. A fixed array's counts are its probabilities."""
     means: np.ndarray
+    """(entries,)"""
+    counts: np.ndarray
+    """(learnt entries,) like the next two. They are the first of the entries."""
     novelties: np.ndarray
-    column_of: np.ndarray
-    """(each A and B, joint states). In a B, the column under control 0."""
-    moving: np.ndarray
-    """The B that can change a belief, as indices into `arrays`."""
-    shifts: np.ndarray
-    """(actions, moving): how many columns past control 0 an action's control lies."""
-    beliefs: np.ndarray
-    """(rows, joint states): working space, zero outside `spans`."""
-    spans: np.ndarray
-    sums: np.ndarray
-    """(2, most rows of any array): working space, zero between uses."""
+    memos: np.ndarray
+    """The costly functions of each count. An observation changes only one count of a column."""
 
 
 def kernel(function: Any) -> Any:
     """Compiles without reference counts, which would cost more than a sparse step's arithmetic.
 
-    Such a kernel cannot allocate.
+    So would looking up the arguments' types. A kernel therefore cannot allocate, and its callers
+    must always pass the same types, with contiguous arrays.
     """
-    return compiled(function, _nrt=False, error_model="numpy")
+    dispatcher, entry = compiled(function, _nrt=False, error_model="numpy"), None
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or specialised(dispatcher, *arguments)
+        return entry(*arguments)
+
+    return call
 
 
-def keys(model: Model) -> list[tuple[str, int]]:
-    """The order of `Tables.arrays`."""
-    lengths = {"A": len(model.A), "B": len(model.B), "D": len(model.D)}
-    return [(letter, index) for letter, length in lengths.items() for index in range(length)]
-
-
-def tabulate(model: Model, depth: int, novelty: str) -> Tables:
-    modalities, states = len(model.A), math.prod(model.states)
-    moving = [factor for factor in range(len(model.B)) if _moves(model, factor)]
-    rows = 1 + depth * len(moving)
-    refuse_above(MAX_BELIEFS, rows * states, "beliefs (joint states × depth × moving factors)")
-
-    sources = [model.array(*key) for key in keys(model)]
-    widths = [source.size // len(source) for source in sources]
-    arrays = np.zeros(len(sources), _ARRAY)
-    arrays["rows"] = [len(source) for source in sources]
-    arrays["first_column"] = np.cumsum(widths) - widths
-    arrays["learnt"] = [key in model.learnt for key in keys(model)]
-    arrays["novelty"] = arrays["learnt"] * NOVELTIES.index(novelty)
-    arrays["stride"][modalities:] = np.tile(states // np.cumprod(model.states), 2)
-
-    columns = np.zeros(sum(widths), _COLUMN)
-    columns["array"] = np.repeat(np.arange(len(sources)), widths)
-    heights = np.repeat(arrays["rows"], widths)
-    columns["start"] = np.cumsum(heights) - heights
-    columns["stale"] = True
-
-    levels = np.indices(model.states, sparse=True)
-    column_of = np.empty((modalities + len(levels), *model.states), np.int32)
-    for index, parents in enumerate([*model.A_dependencies, *((f,) for f in range(len(levels)))]):
-        sizes = [model.states[factor] for factor in parents]
-        offsets = np.ravel_multi_index([levels[factor] for factor in parents], sizes, order="F")
-        column_of[index] = arrays["first_column"][index] + offsets
-
-    counts = np.concatenate([source.ravel("F") for source in sources])
-    tables = Tables(
-        modalities,
-        arrays,
-        columns,
-        counts,
-        means=np.zeros_like(counts),
-        novelties=np.zeros_like(counts),
-        column_of=column_of.reshape(-1, states),
-        moving=modalities + np.array(moving, int),
-        shifts=np.ascontiguousarray((model.actions * model.states)[:, moving]),
-        beliefs=np.zeros((rows, states)),
-        spans=np.zeros((rows, 2), int),
-        sums=np.zeros((2, heights.max())),
-    )
+def tabulate(layout: Layout, novelty: str) -> Tables:
+    arrays = layout.arrays.values()
+    heights = np.repeat([len(a) for a in arrays], [a.size // len(a) for a in arrays])
+    columns = np.zeros(len(heights), _COLUMN)
+    columns["start"], columns["rows"], columns["stale"] = heights.cumsum() - heights, heights, True
+    means = np.concatenate([array.ravel("F") for array in arrays])
+    learnt = sum(array.size for key, array in layout.arrays.items() if key in layout.model.learnt)
+    counts, memos = means[:learnt].copy(), np.zeros(learnt, _MEMO)
+    tables = Tables(NOVELTIES.index(novelty), columns, means, counts, np.zeros(learnt), memos)
     refresh(tables)
     return tables
 
 
-def _moves(model: Model, factor: int) -> bool:
-    array = model.B[factor]
-    return ("B", factor) in model.learnt or not (array == np.eye(len(array))[..., None]).all()
-
-
 @jitable
-def novelty_weight(count: float, total: float, formula: int) -> float:
-    """What one more count would teach: the novelty of equation 2.2.
+def novelty_potential(count: float, logarithm: float, formula: int) -> float:
+    """What one more count would teach (equation 2.2) is this of the count, less this of the total.
 
     pymdp's is the exact divergence between the two Dirichlets, and SPM's its leading term.
     """
     if formula == _SPM:
-        return (1 / count - 1 / total) / 2
-    return math.log(total / count) + digamma(count + 1) - digamma(total + 1)
+        return 0.5 / max(count, _LEAST_COUNT)
+    return digamma(count + 1) - logarithm if formula else 0.0
+
+
+@jitable
+def _refresh_learnt(tables: Tables, column: Record) -> None:
+    low, high = column.start, column.start + column.rows
+    counts, means, memos = tables.counts[low:high], tables.means[low:high], tables.memos[low:high]
+    novelties, total = tables.novelties[low:high], normalise(counts, means)
+    log_total, ambiguity = math.log(total), 0.0
+    potential = novelty_potential(total, log_total, tables.formula)
+    for row in range(len(counts)):
+        count, memo = counts[row], memos[row]
+        novelties[row] = 0.0
+        if count > 0:
+            if count != memo.count:
+                memo.count, memo.logarithm = count, math.log(count)
+                memo.potential = novelty_potential(count, memo.logarithm, tables.formula)
+            ambiguity += means[row] * (log_total - memo.logarithm)
+            novelties[row] = memo.potential - potential
+    column.entropy = ambiguity
 
 
 @kernel
@@ -131,15 +109,16 @@ def refresh(tables: Tables) -> None:
         column = tables.columns[index]
         if not column.stale:
             continue
-        array, start = tables.arrays[column.array], column.start
-        means = tables.means[start : start + array.rows]
-        total = normalise(tables.counts[start : start + array.rows], means)
-        column.stale, column.entropy = 0, entropy(means)
-        column.low, column.high = array.rows, 0
-        for row in range(array.rows):
-            count, weight = tables.counts[start + row], 0.0
-            if count > 0:
-                column.low, column.high = min(column.low, row), row + 1
-                if array.novelty:
-                    weight = novelty_weight(count, total, array.novelty)
-            tables.novelties[start + row] = weight
+        weights = tables.means[column.start : column.start + column.rows]
+        if column.start < len(tables.counts):
+            _refresh_learnt(tables, column)
+            weights = tables.counts[column.start : column.start + column.rows]
+        else:
+            normalise(weights, weights)
+            column.entropy = entropy(weights)
+        low, high = 0, len(weights)
+        while low < high and weights[low] == 0:
+            low += 1
+        while low < high and weights[high - 1] == 0:
+            high -= 1
+        column.low, column.high, column.stale = low, high, 0
