@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from aigym.errors import UsageError
 from aigym_agents.clones import CloneGraph, fit_clone_graph, learn_map, passes
 from aigym_agents.clones.em import em_step
-from aigym_agents.clones.walk import Walk
+from aigym_agents.clones.walk import Walk, checked_walk
 
 SEEDS = st.integers(0, 2**32)
 
@@ -25,6 +26,13 @@ def every_path(graph, walk):
     paths = np.array(list(itertools.product(*clones)))
     steps = graph.transitions()[walk.actions, paths[:, :-1], paths[:, 1:]]
     return paths, steps.prod(axis=1) / len(graph)
+
+
+def expected_counts(graph, walk):
+    counts = np.zeros(graph.counts.shape)
+    lattice = passes.forward(graph.transitions(), graph.bounds, *walk)
+    passes.add_expected_counts(counts, graph.transitions(), walk.actions, *lattice)
+    return counts
 
 
 def walk_on(successors, steps, seed=0):
@@ -46,11 +54,9 @@ def test_likelihood_and_best_path_match_enumeration(seed):
 def test_expected_counts_match_enumeration(seed):
     graph, walk = random_case(seed)
     paths, chances = every_path(graph, walk)
-    expected, counts = np.zeros((2, *graph.counts.shape))
+    expected = np.zeros(graph.counts.shape)
     np.add.at(expected, (walk.actions, paths[:, :-1], paths[:, 1:]), chances[:, None])
-    lattice = passes.forward(graph.transitions(), graph.bounds, *walk)
-    passes.add_expected_counts(counts, graph.transitions(), walk.actions, *lattice)
-    np.testing.assert_allclose(counts, expected / chances.sum(), atol=1e-12)
+    np.testing.assert_allclose(expected_counts(graph, walk), expected / chances.sum(), atol=1e-12)
 
 
 @given(SEEDS)
@@ -123,8 +129,12 @@ def test_one_observation_is_one_state():
     [
         ([], None, 2, "1 to 1,000,000 observations"),
         (7, None, 2, "flat sequence"),
-        ([[0, 1], [1, 0]], None, 2, "flat sequence"),
-        ([[0, 1], [1]], None, 2, "flat sequence"),
+        ([[[0, 1]], [[1, 0]]], None, 2, "flat sequence"),
+        ([[0, 1], 1], None, 2, r"observations\[1\] must be one flat"),
+        ([[0, 1], ["a"]], None, 2, "all text"),
+        ([[0, 1], []], None, 2, r"observations\[1\] is empty"),
+        ([[0, 1], [1, 0]], [[0]], 2, "2 sequences need as many"),
+        ([[0, 1], [1, 0]], [[0], [0, 1]], 2, r"actions\[1\].* need 1 actions, not 2"),
         ([0.5, 1.0], None, 2, "whole numbers"),
         ([0, np.nan], None, 2, "whole numbers"),
         (["a", np.nan], None, 2, "all text"),
@@ -149,3 +159,108 @@ def test_bad_sequences_are_refused(observations, actions, clones, message):
 def test_a_graph_refuses_what_it_never_met(observations, actions, message):
     with pytest.raises(UsageError, match=message):
         learn_map("ABAB", [0, 1, 0]).decode(observations, actions)
+
+
+@given(SEEDS)
+def test_several_sequences_count_and_decode_as_each_does_alone(seed):
+    graph, walk = random_case(seed, steps=12)
+    parts = [walk.part(0, 5), walk.part(5, 6), walk.part(6)]
+    together = list(zip(*parts, strict=True))
+    alone = [graph.log_likelihood(*part) for part in parts]
+    assert graph.log_likelihood(*together) == pytest.approx(sum(alone))
+    for path, part in zip(graph.decode(*together), parts, strict=True):
+        assert np.array_equal(path, graph.decode(*part))
+    joined = checked_walk(*together, graph.labels)[0]
+    expected = sum(expected_counts(graph, part) for part in parts)
+    np.testing.assert_allclose(expected_counts(graph, joined), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("learn", [learn_map, functools.partial(fit_clone_graph, clones=2)])
+def test_no_transition_joins_two_sessions(learn):
+    graph = learn([list("ABC"), list("ABCD"), list("AB")])
+    assert graph.emissions.tolist() == list("ABCD")
+    assert np.array_equal(graph.counts[0], np.diag([3, 2, 1], k=1))
+
+
+def test_a_map_is_learnt_from_many_short_walks():
+    corridor = [[max(place - 1, 0), min(place + 1, 5)] for place in range(6)]
+    states, actions = zip(*(walk_on(corridor, 20 + n, n) for n in range(60)), strict=True)
+    looks = np.array(["west", *["wall"] * 4, "east"])
+    graph = learn_map([looks[walk[3:]] for walk in states], [walk[3:] for walk in actions])
+    assert len(graph) == 6
+    assert graph.counts.sum() == sum(len(walk) - 3 for walk in actions)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [2**63, 2**63 + 1, 2**64 - 1],
+        np.array([5, 2**63, 2**63 + 1], np.uint64),
+        [-1, 2**63, 2**63 + 1],
+        [1.0, 2**53, 2**53 + 1],
+        [1e19, 2e19, 10**400],
+        ["a", "a\0", "b"],
+    ],
+    ids=range(6),
+)
+def test_ids_that_numpy_would_merge_stay_apart(ids):
+    graph = fit_clone_graph(list(ids) * 5, clones=1)
+    assert graph.emissions.tolist() == list(ids)
+    assert graph.decode(ids[::-1]).tolist() == [2, 1, 0]
+    assert graph.decode(ids[:1]).tolist() == [0]
+
+
+def hand_built(**changes):
+    arrays = {
+        "labels": ["a", "b"],
+        "symbols": [0, 1, 1],
+        "counts": [[[0, 3, 1], [1, 0, 0], [0, 0, 0]]],
+    }
+    return CloneGraph(**arrays | changes)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.float32, np.object_])
+def test_a_hand_built_graph_of_any_number_type_works(kind):
+    plain = hand_built()
+    counts = np.asfortranarray(plain.counts.astype(kind))
+    graph = hand_built(symbols=plain.symbols.astype(kind), counts=counts)
+    assert graph.decode("aba").tolist() == [0, 1, 0]
+    assert graph.log_likelihood("aba") == pytest.approx(np.log((3 / 4 + 1 / 12) / 3))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"labels": ["b", "a"]}, "ascending"),
+        ({"labels": ["a", "a"]}, "distinct"),
+        ({"labels": []}, "at least one"),
+        ({"labels": ["a", 1]}, "all text"),
+        ({"labels": ["a", "b", "c"], "symbols": [0, 2, 2]}, "no state for the observation 'b'"),
+        ({"symbols": [1, 0, 1]}, "ascending"),
+        ({"symbols": [0, 1, 10**6]}, "from 0 to 1"),
+        ({"symbols": [-1, 0, 1]}, "from 0 to 1"),
+        ({"symbols": [0, 0.5, 1]}, "whole numbers"),
+        ({"symbols": [[0, 1, 1]]}, "flat"),
+        ({"symbols": None}, "flat"),
+        ({"counts": np.ones((3, 3))}, r"counts has shape \(3, 3\)"),
+        ({"counts": np.ones((1, 2, 2))}, "counts has shape"),
+        ({"counts": np.ones((0, 3, 3))}, "counts must be"),
+        ({"counts": np.ones((1, 3, 3), complex)}, "array of numbers"),
+        ({"counts": -np.ones((1, 3, 3))}, r"counts\[0, 0, 0\] is -1"),
+        ({"counts": np.full((1, 3, 3), np.nan)}, "is nan"),
+        ({"counts": np.full((1, 3, 3), 1e308)}, "is 1e.308"),
+        ({"counts": np.broadcast_to(1.0, (1, 10**5, 10**5))}, "at most 16,777,216"),
+        ({"symbols": [0] + [1] * 299, "counts": np.ones((1, 300, 300))}, "256 clones"),
+    ],
+)
+def test_a_wrong_hand_built_graph_is_refused(changes, message):
+    with pytest.raises(UsageError, match=message):
+        hand_built(**changes).decode("aba")
+
+
+def test_a_graph_spoilt_in_place_is_refused():
+    graph = hand_built()
+    graph.counts[0, 0, 1] = np.nan
+    for method in (graph.decode, graph.log_likelihood):
+        with pytest.raises(UsageError, match=r"counts\[0, 0, 1\] is nan"):
+            method("aba")

@@ -54,8 +54,16 @@ def fit_clone_graph(
 ) -> CloneGraph:
     """Fits at most `clones` states to each observation, by EM and then Viterbi training.
 
-    `actions[t]` leads from `observations[t]` to the next. Of the random restarts, each with and
-    without its duplicate clones merged, the likeliest is returned, and of equals the smallest.
+    Of the random restarts, each with and without its duplicate clones merged, the likeliest is
+    returned, and of equals the smallest.
+
+    Args:
+        observations: (steps,) whole numbers or text; or a list of such sequences, of any lengths.
+            No transition is counted from one sequence to the next.
+        actions: (steps - 1,) for each sequence. `actions[t]` leads from step t to step t + 1.
+        clones: the most states that an observation may have.
+        iterations, restarts: of EM.
+        seed: of the random counts that it starts from.
     """
     walk, labels = checked_walk(observations, actions)
     clones = checked("clones", clones, int, (1, MAX_CLONES))

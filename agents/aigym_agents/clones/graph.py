@@ -7,8 +7,19 @@ from typing import Any
 import numpy as np
 
 from aigym.errors import UsageError
+from aigym.settings import checked
+from aigym_agents.checks import LARGEST, checked_weights
 from aigym_agents.clones import passes
-from aigym_agents.clones.walk import Walk, checked_walk
+from aigym_agents.clones.walk import (
+    BREAK,
+    MAX_ACTIONS,
+    Walk,
+    are_sequences,
+    as_labels,
+    checked_walk,
+    items_of,
+    no_state_for,
+)
 
 MAX_CLONES = 256
 MAX_TRANSITIONS = 2**24
@@ -29,12 +40,36 @@ def check_size(clones: np.ndarray, actions: int) -> None:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class CloneGraph:
+    """A hidden Markov model whose states each emit one observation. It checks its arrays."""
+
     labels: np.ndarray
     """(symbols,) the distinct observations, sorted."""
     symbols: np.ndarray
     """(states,) the index into `labels` of what each state emits, ascending."""
     counts: np.ndarray
     """(actions, from, to)"""
+
+    def __post_init__(self) -> None:
+        labels, symbols = (
+            as_labels(x, items_of(x, getattr(self, x))) for x in ("labels", "symbols")
+        )
+        if len(labels) == 0 or (labels[1:] <= labels[:-1]).any():
+            raise UsageError("labels must be distinct and in ascending order, with at least one.")
+        in_order = len(symbols) > 0 and symbols.dtype.kind == "i" and (np.diff(symbols) >= 0).all()
+        if not in_order or symbols.min() < 0 or symbols.max() >= len(labels):
+            raise UsageError(
+                f"symbols must be whole numbers from 0 to {len(labels) - 1}, in ascending order."
+            )
+        if isinstance(self.counts, np.ndarray) and self.counts.size > MAX_TRANSITIONS:
+            raise UsageError(f"counts may have at most {MAX_TRANSITIONS:,} entries.")
+        counts = checked_weights("counts", self.counts).copy()
+        if counts.shape[1:] != (len(symbols),) * 2 or len(counts) > MAX_ACTIONS:
+            raise UsageError(
+                f"counts has shape {counts.shape}, but the graph needs "
+                f"(1 to {MAX_ACTIONS} actions, {len(symbols)}, {len(symbols)})."
+            )
+        check_size(np.bincount(symbols), len(counts))
+        vars(self).update(labels=labels, symbols=symbols, counts=counts)
 
     def __len__(self) -> int:
         return len(self.symbols)
@@ -55,18 +90,24 @@ class CloneGraph:
         return np.where(self.counts.any(axis=2), self.counts.argmax(axis=2), -1).T.copy()
 
     def transitions(self, pseudocount: float = UNSEEN) -> np.ndarray:
-        """(actions, from, to): the probability of each next state."""
-        smoothed = self.counts + pseudocount
-        smoothed /= smoothed.sum(axis=2, keepdims=True)
+        """(actions, from, to): the probability of each next state, or zeros if nothing counts."""
+        smoothed = self.counts + checked("pseudocount", pseudocount, float, (0, LARGEST))
+        totals = smoothed.sum(axis=2, keepdims=True)
+        smoothed /= np.where(totals > 0, totals, 1)
         return smoothed
 
-    def decode(self, observations: Any, actions: Any = None) -> np.ndarray:
-        """(steps,) the likeliest sequence of states."""
-        return self.viterbi(self._walk(observations, actions))
+    def decode(self, observations: Any, actions: Any = None) -> Any:
+        """(steps,) the likeliest states, or a list of them for a list of sequences."""
+        given = items_of("observations", observations)
+        graph = dataclasses.replace(self)  # checks arrays that may have been changed in place
+        walk = graph._walk(given, actions)
+        path = graph.viterbi(walk)
+        return np.split(path, walk.ends[:-1]) if are_sequences(given) else path
 
     def log_likelihood(self, observations: Any, actions: Any = None) -> float:
-        """ln P(observations | actions), from a uniform first state."""
-        return self.log_evidence(self._walk(observations, actions))
+        """ln P(observations | actions), with each sequence from a uniform first state."""
+        graph = dataclasses.replace(self)
+        return graph.log_evidence(graph._walk(observations, actions))
 
     def _walk(self, observations: Any, actions: Any) -> Walk:
         if actions is None and len(self.counts) > 1:
@@ -74,6 +115,8 @@ class CloneGraph:
         walk, _ = checked_walk(observations, actions, self.labels)
         if (walk.actions >= len(self.counts)).any():
             raise UsageError(f"This graph knows only the actions 0 to {len(self.counts) - 1}.")
+        if len(unemitted := np.setdiff1d(walk.observations, self.symbols)):
+            raise no_state_for(self.labels.tolist()[unemitted[0]])
         return walk
 
     def log_evidence(self, walk: Walk) -> float:
@@ -90,7 +133,8 @@ class CloneGraph:
         visited = np.bincount(path, minlength=len(self)) > 0
         path, size = (visited.cumsum() - 1)[path], int(visited.sum())
         shape = (len(self.counts), size, size)
-        edges = np.ravel_multi_index((actions, path[:-1], path[1:]), shape)
+        steps = np.array([actions, path[:-1], path[1:]])[:, actions != BREAK]
+        edges = np.ravel_multi_index(tuple(steps), shape)
         counts = np.bincount(edges, minlength=math.prod(shape)).reshape(shape)
         return CloneGraph(self.labels, self.symbols[visited], counts.astype(float))
 

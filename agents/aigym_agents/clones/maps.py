@@ -25,10 +25,15 @@ _WORK_PER_STEP, _LEAST_WORK = 150_000, 2 * 10**9
 def learn_map(
     observations: Any, actions: Any = None, *, clones: int = 32, rounds: int = 60, seed: int = 0
 ) -> CloneGraph:
-    """A minimal graph, with one successor for each state and action, that replays the sequence.
+    """A minimal graph, with one successor for each state and action, that replays the sequences.
 
-    `actions[t]` leads from `observations[t]` to the next. Each round runs EM, decodes, merges
-    clones that look alike and splits states that mispredict, so `clones` is only where it starts.
+    Each round runs EM, decodes, merges clones that look alike and splits states that mispredict.
+
+    Args:
+        observations, actions: as for `fit_clone_graph`.
+        clones: how many states each observation starts with.
+        rounds: when to give up, with a `UsageError`.
+        seed: of the random counts and windows.
     """
     walk, labels = checked_walk(observations, actions)
     clones = checked("clones", clones, int, (1, MAX_CLONES))
@@ -64,8 +69,11 @@ def _no_map(walk: Walk) -> UsageError:
 
 def _replayed(graph: CloneGraph, walk: Walk) -> CloneGraph | None:
     """The graph of commonest successors, if it predicts every observation of the walk."""
-    path = np.empty_like(walk.observations)
-    if passes.replay(path, graph.successors, graph.symbols, *walk):
+    path, starts = np.empty_like(walk.observations), np.arange(len(graph))
+    if len(walk.ends) > 1:
+        # A state that is seldom reached may be there only to explain how some sequence began.
+        starts = np.argsort(-graph.counts.sum(axis=(0, 1)), kind="stable")
+    if passes.replay(path, graph.successors, graph.symbols, starts, *walk):
         return graph.recounted(path, walk.actions)
     return None
 

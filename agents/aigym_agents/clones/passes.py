@@ -1,7 +1,8 @@
 """Compiled passes over a sequence, which visit only the clones of each observation.
 
 States are sorted by symbol: those of symbol k run from `bounds[k]` to `bounds[k + 1]`.
-`transitions` is (actions, from, to), and `actions[t]` leads from step t to step t + 1.
+`transitions` is (actions, from, to), and `actions[t]` leads from step t to step t + 1, unless it
+is a BREAK. Nothing here checks its arguments.
 """
 
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aigym.jit import compiled
+from aigym_agents.clones.walk import BREAK
 
 
 class Lattice(NamedTuple):
@@ -29,7 +31,7 @@ def forward(
     beam: float = 0.0,
     maximise: bool = False,
 ) -> Lattice:
-    """Filters from a uniform start, dropping states at or under `beam`.
+    """Filters each sequence from a uniform start, dropping states at or under `beam`.
 
     With `maximise` the messages are Viterbi's.
     """
@@ -59,9 +61,10 @@ def _forward(
     for step in range(len(observations)):
         first, last = bounds[observations[step]], bounds[observations[step] + 1]
         clones = last - first
+        follows = step > 0 and actions[step - 1] != BREAK
         for clone in range(clones):
-            incoming[clone] = 0.0 if step else 1 / len(incoming)
-        for entry in range(starts[step - 1] if step else 0, starts[step]):
+            incoming[clone] = 0.0 if follows else 1 / len(incoming)
+        for entry in range(starts[step - 1 if follows else step], starts[step]):
             weight, row = weights[entry], transitions[actions[step - 1], states[entry], first:last]
             if maximise:
                 for clone in range(clones):
@@ -95,6 +98,10 @@ def add_expected_counts(
         weights[entry] = 1.0
     for step in range(len(actions) - 1, -1, -1):
         action, rescale = actions[step], 1 / scales[step + 1]
+        if action == BREAK:
+            for entry in range(starts[step], starts[step + 1]):
+                weights[entry] = 1.0
+            continue
         later_states = states[starts[step + 1] : starts[step + 2]]
         later_weights = weights[starts[step + 1] : starts[step + 2]]
         for entry in range(starts[step], starts[step + 1]):
@@ -121,7 +128,7 @@ def backtrack(
         best = -1.0
         for entry in range(starts[step], starts[step + 1]):
             weight = weights[entry]
-            if step < len(actions):
+            if step < len(actions) and actions[step] != BREAK:
                 weight *= transitions[actions[step], states[entry], path[step + 1]]
             if weight > best:
                 best, path[step] = weight, states[entry]
@@ -132,16 +139,23 @@ def replay(
     path: np.ndarray,
     successors: np.ndarray,
     symbols: np.ndarray,
+    starts: np.ndarray,
     observations: np.ndarray,
     actions: np.ndarray,
 ) -> bool:
-    """Whether, from some start, `successors` yields every observation. If so, `path` has how."""
-    for start in range(len(symbols)):
-        state, step = start, 0
+    """Whether `successors` yields every sequence, each from the first of `starts` that does.
+
+    If so, `path` has how.
+    """
+    first = tried = 0
+    while first < len(observations) and tried < len(starts):
+        state, step = starts[tried], first
+        tried += 1
         while state >= 0 and symbols[state] == observations[step]:
             path[step] = state
-            if step == len(actions):
-                return True
+            if step == len(actions) or actions[step] == BREAK:
+                first, tried = step + 1, 0
+                break
             state = successors[state, actions[step]]
             step += 1
-    return False
+    return first == len(observations)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aigym.jit import Record, inlined, jitable
-from aigym_agents.engine.checks import MAX_BELIEFS, refuse_above
+from aigym_agents.checks import MAX_BELIEFS, refuse_above
 from aigym_agents.engine.layout import USE_MEAN_FIELD
 from aigym_agents.engine.tables import records
 from aigym_agents.engine.wiring import Wiring
@@ -22,6 +22,8 @@ GATHERED, SPARE, OUTCOMES, NOVELTIES, SCORES, FIRST_MOVE = range(6)
 MAX_LANES = 1024
 _BUDGET = 2**23
 """Floats in all batches together, unless a single lane needs more."""
+_LINE = 8
+"""Floats in a cache line."""
 
 _BATCH = records("size", "start", "first_row", "lanes", "live")
 _ROW = records(listed=np.int32, is_live=np.int32)
@@ -47,7 +49,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(wiring: Wiring, columns: int, depth: int, lanes: int) -> Workspace:
-    """Room for plans of `depth` actions, with as many of `lanes` lanes as are worth their memory."""
+    """Room for plans of `depth` actions, with up to `lanes` lanes, as memory allows."""
     links, states = wiring.links, wiring.clusters["size"]
     gathered = max(links["width"].max(), states.max())
     moved = links["targets"][: wiring.clusters["last_move"].max()]
@@ -64,8 +66,10 @@ def _allocate(
 ) -> Workspace:
     batches, ends = np.zeros(len(sizes), _BATCH), sizes.cumsum()
     batches["size"], batches["first_row"] = sizes, ends - sizes
-    batches["start"] = lanes * batches["first_row"]
-    rows, values = np.zeros(ends[-1], _ROW), np.empty(ends[-1] * lanes)
+    # Vector loads are slower across cache lines, so each batch starts on one.
+    lengths = -(-sizes * lanes // _LINE) * _LINE
+    rows, values = np.zeros(ends[-1], _ROW), np.empty(lengths.sum() + _LINE)
+    batches["start"] = lengths.cumsum() - lengths + -values.ctypes.data // values.itemsize % _LINE
     return Workspace(
         lanes, first_level, batches, rows, values, np.empty(columns), np.empty((4, longest))
     )

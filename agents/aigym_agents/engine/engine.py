@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from aigym.errors import UsageError
 from aigym.settings import Settings, checked, setting
-from aigym_agents.engine import checks, planning
-from aigym_agents.engine.checks import checked_index
+from aigym_agents import checks
+from aigym_agents.checks import checked_index
+from aigym_agents.engine import planning
 from aigym_agents.engine.core import Core
 from aigym_agents.engine.free_energy import GOAL, NOVELTY, SALIENCE, TERMS, UTILITY, Terms
 from aigym_agents.engine.goals import Goals

@@ -6,7 +6,7 @@ import numpy as np
 
 from aigym.errors import UsageError
 from aigym.settings import checked
-from aigym_agents.engine.checks import MAX_POLICIES, checked_index, refuse_above
+from aigym_agents.checks import MAX_POLICIES, checked_index, refuse_above
 from aigym_agents.engine.model import Dirichlet, Model
 
 _FIXED_COUNT = 1e8
@@ -60,6 +60,9 @@ def pymdp_agent(model: Model, policy_len: int, options: dict[str, Any]) -> Any:
     """A `pymdp.agent.Agent`, which learns A and B if the model does. It cannot learn D or E."""
     depth = checked("policy_len", policy_len, int, (1, 64))
     policies, actions = model.count_policies(depth), len(model.actions)
+    for factor, parents in enumerate(model.B_dependencies):
+        if factor not in parents:
+            raise UsageError(f"pymdp needs B_dependencies[{factor}] to include {factor}.")
     try:
         from jax.numpy import asarray
         from pymdp.agent import Agent

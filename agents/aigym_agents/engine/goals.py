@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from aigym_agents.engine.checks import checked_index, refuse_above
+from aigym_agents.checks import checked_index, refuse_above
 from aigym_agents.engine.layout import USE_MEAN_FIELD, Layout
 from aigym_agents.inductive import steps_to_goals
 
@@ -29,7 +29,7 @@ class Goals:
             self.states.pop(factor, None)
         else:
             name, size = f"A goal of factor {factor}", self.layout.model.states[factor]
-            given = np.ravel(np.array(states, object)) if np.size(states) else [states]
+            given = (list(states) if np.iterable(states) else []) or [states]
             self.states[factor] = [checked_index(name, state, size) for state in given]
         self._costs = None
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from aigym.errors import UsageError
-from aigym_agents.engine.checks import LARGEST, checked_index, listed
+from aigym_agents.checks import LARGEST, checked_index, listed
 from aigym_agents.engine.engine import Engine
 from aigym_agents.engine.outcomes import Likelihood, Outcomes
 
@@ -14,9 +14,9 @@ from aigym_agents.engine.outcomes import Likelihood, Outcomes
 class TwoLevels:
     """An outcome of the upper level is the state in which a factor of the lower one starts.
 
-    Call `descend`, play a trial on `lower` as usual, then call `ascend`. With one link, both levels'
-    beliefs are those of the single model that they make together. With several, each link's
-    messages pass on their own, as in SPM.
+    Call `descend`, play a trial on `lower` as usual, then call `ascend`. With one link, both
+    levels' beliefs are those of the single model that they make together. With several, each
+    link's messages pass on their own, as in SPM.
 
     Args:
         upper, lower: the engines. Each learns only when its own `learn` is called.

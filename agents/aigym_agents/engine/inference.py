@@ -88,7 +88,7 @@ def _prior(
     before: np.ndarray,
     belief: np.ndarray,
 ) -> None:
-    """The belief about group `number` after an action, before its outcomes. `before` has one row."""
+    """From (1, belief) `before`, the belief about group `number` after an action."""
     group = wiring.groups[number]
     if action >= 0:
         load(wiring, work, group, before)

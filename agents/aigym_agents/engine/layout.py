@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from aigym_agents.engine.checks import MAX_BELIEFS, MAX_STATES, refuse_above
+from aigym_agents.checks import MAX_BELIEFS, MAX_STATES, refuse_above
 from aigym_agents.engine.model import Key, Model
 
 Cluster = tuple[int, ...]

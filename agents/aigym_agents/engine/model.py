@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from aigym.errors import UsageError, unknown
 from aigym.settings import checked
-from aigym_agents.engine.checks import (
+from aigym_agents.checks import (
     MAX_POLICIES,
     checked_counts,
     checked_numbers,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aigym_agents.engine.checks import refuse_above
+from aigym_agents.checks import refuse_above
 from aigym_agents.engine.layout import USE_MEAN_FIELD, Cluster, Layout
 
 _MAX_PART_MOVED = 2**24

@@ -14,7 +14,7 @@ from scipy import signal, special
 
 from aigym.errors import UsageError
 from aigym.settings import checked
-from aigym_agents.engine.checks import MAX_BELIEFS, refuse_above
+from aigym_agents.checks import MAX_BELIEFS, refuse_above
 from aigym_agents.engine.engine import Engine
 from aigym_agents.engine.outcomes import SOFT, Outcomes, checked_outcome
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from aigym.errors import UsageError
 from aigym.jit import Record, jitable
-from aigym_agents.engine.checks import (
+from aigym_agents.checks import (
     checked_counts,
     checked_index,
     checked_probabilities,

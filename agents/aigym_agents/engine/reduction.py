@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from aigym.errors import UsageError
 from aigym.jit import compiled, jitable
 from aigym.settings import checked
+from aigym_agents.checks import checked_weights, require_shape
 from aigym_agents.engine.engine import Engine
-from aigym_agents.engine.checks import checked_weights, require_shape
 from aigym_agents.engine.tables import refresh
 from aigym_agents.maths import TIE, largest, log_beta, softmax
 

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from aigym_agents.engine.checks import MAX_BELIEFS, refuse_above
+from aigym_agents.checks import MAX_BELIEFS, refuse_above
 from aigym_agents.engine.core import Core
 from aigym_agents.engine.outcomes import MISSING, STAY
 from aigym_agents.maths import TIE

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from aigym.errors import UsageError
+from aigym_agents.checks import MAX_BELIEFS, refuse_above
 from aigym_agents.engine import learning
-from aigym_agents.engine.checks import MAX_BELIEFS, refuse_above
 from aigym_agents.engine.core import Core
 from aigym_agents.engine.outcomes import STAY
 

@@ -41,6 +41,8 @@ def checked_index(name: str, value: Any, size: int) -> int:
 def checked_numbers(name: str, values: Any) -> np.ndarray:
     """A read-only copy."""
     try:
+        if isinstance(values, np.ndarray) and values.dtype.kind == "c":
+            raise TypeError  # NumPy would only warn, and drop the imaginary parts
         array = np.array(values, float)
     except (TypeError, ValueError, OverflowError):
         raise UsageError(f"{name} must be a rectangular array of numbers.") from None
