@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, distances_from
+from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, UNREACHABLE
 from aigym_agents.clones import CloneGraph
+from aigym_agents.inductive import steps_to_goals
 from aigym_agents.maths import entropy, softmax
 
 _MAX_POLICIES = 2**17
@@ -21,8 +22,9 @@ class Map:
         self.size = len(graph)
         stay = np.arange(self.size)[:, None]
         successors = np.where(graph.successors < 0, stay, graph.successors)
-        distances = np.stack([distances_from(successors, place) for place in range(self.size)])
-        self.inductive_cost = distances.T[:, successors]
+        sources = stay.repeat(successors.shape[1])
+        steps = steps_to_goals(sources, successors.ravel(), np.eye(self.size, dtype=bool))
+        self.inductive_cost = steps.clip(max=UNREACHABLE).astype(int)[:, successors]
         """(targets, places, actions): equation 5, as the steps left after the action."""
         self.steps_to = 1 + self.inductive_cost.min(axis=2)
         """(targets, places): steps until one ends on the target."""

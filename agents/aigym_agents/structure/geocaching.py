@@ -72,7 +72,9 @@ class GeocachingAgent:
         self.engine.observe(action, (int(observation["cell"]), int(reward > 0)))
         self.engine.learn()
         if reward and self.grid.renew:
+            of_find = self.engine.log_evidence
             self._take_hint(observation)
+            self.engine.log_evidence = of_find  # the next search's start would hide it
 
     def beliefs(self) -> dict[str, np.ndarray]:
         return {"cache": self.engine.probabilities("A", WHAT)[1].reshape(SIDE, SIDE)}

@@ -2,12 +2,13 @@
 
 import dataclasses
 import math
+import warnings
 from typing import Any
 
 import numpy as np
 
 from aigym.settings import Settings, setting
-from aigym_agents.engine import Engine, Model, Reduction
+from aigym_agents.engine import Engine, Model, Reduction, SymmetryWarning
 from aigym_agents.engine.tables import NOVELTIES
 
 
@@ -19,8 +20,10 @@ class LearningSettings(Settings):
 
     def engine(self, model: Model, **planning: Any) -> Engine:
         shared = {f.name: getattr(self, f.name) for f in dataclasses.fields(LearningSettings)}
-        # A pruned model that meets the impossible should still know where it is.
-        return Engine(model, **shared, **planning, recover=False)
+        # The thesis' models have twin states on purpose: its hypotheses are about them.
+        with warnings.catch_warnings(action="ignore", category=SymmetryWarning):
+            # A pruned model that meets the impossible should still know where it is.
+            return Engine(model, **shared, **planning, recover=False)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -145,7 +145,9 @@ class RoomsAgent:
             engine.learn()
         if leaving:
             self._revise(self.reductions[self.colour])
+            of_move = engine.log_evidence
             self._enter(observation)
+            engine.log_evidence = of_move  # the next visit's start would hide it
 
     def _revise(self, reduction: Reduction) -> None:
         if reduction.adopted is None:

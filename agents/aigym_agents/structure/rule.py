@@ -151,9 +151,11 @@ class RuleAgent:
             if (adopted := self.reduction.adopted) is not None:
                 self.adoptions.append(Adoption(self.block, self.trial, self._naive.names[adopted]))
         self.trial += 1
+        of_feedback = self.engine.log_evidence
         if new_block:
             self._start_block(self.block + 1)
         self._start_trial()
+        self.engine.log_evidence = of_feedback  # the next trial's start would hide it
 
     def beliefs(self) -> dict[str, np.ndarray]:
         what = self.engine.probabilities("A", WHAT)[:3].reshape(3, 3, 3, -1)
