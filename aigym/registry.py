@@ -60,6 +60,11 @@ register_task("rule", "aigym/RuleLearning-v0", "aigym.envs.rule.world:RuleLearni
 register_task("hazard", "aigym/HazardGrid-v0", "aigym.envs.hazard.world:HazardGrid", _HAZARD_TASK, core=True)
 register_task("hazard-easy", "aigym/HazardGridEasy-v0", "aigym.envs.hazard.world:HazardGrid", _HAZARD_TASK, level="easy")
 register_task("hazard-hard", "aigym/HazardGridHard-v0", "aigym.envs.hazard.world:HazardGrid", _HAZARD_TASK, level="hard")
+register_task("maze-open", "aigym/MazeOpen-v0", *_MAZE, draw_colours=True, draw_loop=True, blocks=8, block_steps=125)
+register_task("rooms-open", "aigym/RoomForagingOpen-v0", "aigym.envs.rooms.world:Rooms", "aigym.tasks.rooms:ROOMS", draw_concepts=True, visits=40)
+register_task("rule-open", "aigym/RuleLearningOpen-v0", "aigym.envs.rule.world:RuleLearning", "aigym.tasks.rule:RULE", draw_cue=True, independent_images=True, change=1 / 32, noise=0.1, trials=96)
+register_task("geocaching-open", "aigym/GeocachingOpen-v0", "aigym.envs.geocaching.world:Geocaching", "aigym.tasks.geocaching:GEOCACHING", offsets=3, steps=300)
+register_task("hazard-open", "aigym/HazardGridOpen-v0", "aigym.envs.hazard.world:HazardGrid", _HAZARD_TASK, draw_sensor=True, inversion=0.5)
 register_task("hazard-team", "aigym/HazardTeam-v0", None, "aigym.tasks.hazard.task:TEAM")
 register_game("aigym/HazardTeam-v0", "aigym.envs.hazard.team:HazardTeam", "aigym.envs.hazard.team:turn_based")
 # fmt: on

@@ -4,7 +4,7 @@ from aigym.envs.core.grid import STAY
 from aigym.envs.core.stream import below, uniform
 from aigym.envs.core.world import Dynamics
 from aigym.envs.geocaching.settings import HINT_MARGIN, SIDE, START
-from aigym.jit import Record, jitable
+from aigym.jit import Record, inlined, jitable
 
 
 @jitable
@@ -38,11 +38,16 @@ def reset(state: Record, rules: Record) -> None:
     hide(state, rules)
 
 
-@jitable
-def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
+@inlined
+def move(state: Record, rules: Record, action: int) -> None:
     if rules.slip > 0 and uniform(state) < rules.slip:
         action = below(state, STAY)
     state.cell = rules.successors[state.cell, action]
+
+
+@jitable
+def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
+    move(state, rules, action)
     if state.cell != state.cache:
         return 0.0, False
     if rules.renew:

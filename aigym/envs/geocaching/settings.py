@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aigym.envs.core.grid import MOVES_AND_STAY, successor_table
+from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 
 SIDE = 10
@@ -13,6 +14,9 @@ CELLS = SIDE * SIDE
 START = CELLS - SIDE
 HINT_MARGIN = 2
 """Hints keep this many cells from the edge."""
+MAX_OFFSETS = 16
+MAX_OFFSET_RADIUS = SIDE - HINT_MARGIN - 2
+"""Up to here every offset leads to several cells of the grid, so a cache can always be placed."""
 SUCCESSORS = successor_table(np.ones((SIDE, SIDE), bool), len(MOVES_AND_STAY))
 
 FORMS: dict[str, dict[str, Any]] = {
@@ -32,6 +36,29 @@ class GeocachingSettings(Settings):
         True, "Whether a find draws a new hint and cache. If not, the cache stays and pays again"
     )
     slip: float = setting(0.0, "The chance that a random move replaces the action", limits=(0, 1))
+    offsets: int = setting(
+        0, "Each episode draws this many usual offsets from hint to cache", limits=(0, MAX_OFFSETS)
+    )
+    offset_chance: float = setting(
+        0.9, "The chance that a cache is at a usual offset, if there are any", limits=(0, 1)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.offsets >= self.width**2:
+            raise UsageError(
+                f"offsets={self.offsets} leaves nothing to draw: it must be less than "
+                f"{self.width**2}, the cells in a window of radius={self.radius}."
+            )
+        if self.offsets and self.radius > MAX_OFFSET_RADIUS:
+            raise UsageError(
+                f"offsets needs a radius of at most {MAX_OFFSET_RADIUS}, not {self.radius}."
+            )
+
+    @property
+    def width(self) -> int:
+        """Rows and columns of the window, where the grid's edge does not cut it."""
+        return 2 * self.radius + 1
 
     def window(self, hint: int) -> np.ndarray:
         """The cells where the cache can be."""

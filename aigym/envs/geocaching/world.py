@@ -6,16 +6,17 @@ import numpy as np
 from gymnasium import spaces
 
 from aigym.envs.core.grid import MOVES_AND_STAY
-from aigym.envs.core.world import World
+from aigym.envs.core.world import Fields, World
 from aigym.envs.geocaching.dynamics import DYNAMICS
-from aigym.envs.geocaching.settings import CELLS, SUCCESSORS, GeocachingSettings
+from aigym.envs.geocaching.open_dynamics import OPEN_DYNAMICS
+from aigym.envs.geocaching.settings import CELLS, MAX_OFFSETS, SUCCESSORS, GeocachingSettings
 from aigym.errors import UsageError
 from aigym.jit import Record
 from aigym.settings import checked
 
 
 class Geocaching(World):
-    """Hidden field: `cache`, a cell."""
+    """Hidden field: `cache`, a cell. The setting `offsets` adds a field of that name."""
 
     Settings = GeocachingSettings
     dynamics = DYNAMICS
@@ -25,16 +26,23 @@ class Geocaching(World):
     settings: GeocachingSettings
 
     def __init__(self, settings: GeocachingSettings) -> None:
+        hidden: Fields = [("cache", np.int64)]
+        if settings.offsets:
+            self.dynamics = OPEN_DYNAMICS
+            hidden += [("offsets", np.uint8, (MAX_OFFSETS,))]
         super().__init__(
             settings,
             horizon=settings.steps,
             observed={"cell": spaces.Discrete(CELLS), "hint": spaces.Discrete(CELLS)},
-            hidden=[("cache", np.int64)],
+            hidden=hidden,
             rules={
                 "successors": SUCCESSORS.astype(np.uint8),
                 "radius": settings.radius,
                 "renew": settings.renew,
                 "slip": settings.slip,
+                "width": settings.width,
+                "offsets": settings.offsets,
+                "offset_chance": settings.offset_chance,
             },
         )
 

@@ -64,8 +64,26 @@ def enter(state: Record, rules: Record, start: int) -> None:
 
 
 @jitable
+def fit_sensor(state: Record, p_detect: float, p_false: float) -> None:
+    state.cue_chances[FLOOR] = state.cue_chances[CHARGER] = p_false
+    state.cue_chances[HAZARD] = p_detect
+    state.cue_chances[WALL] = 0.0
+
+
+@jitable
+def draw_sensor(state: Record, rules: Record) -> None:
+    """It leaves the problem's stream alone, so a seed has one map whatever the sensor."""
+    number = below(state, rules.sensor_count) if rules.sensor_count > 1 else 0
+    p_detect, p_false = rules.sensors[number, 0], rules.sensors[number, 1]
+    if rules.inversion > 0 and uniform(state) < rules.inversion:
+        p_detect, p_false = 1 - p_detect, 1 - p_false
+    fit_sensor(state, p_detect, p_false)
+
+
+@jitable
 def reset(state: Record, rules: Record) -> None:
     state.problem.rng = bits(state)
+    draw_sensor(state, rules)
     start = rules.map_start
     if start == NOWHERE:
         start = draw_world(state.problem, rules, state.tiles[:])
@@ -121,7 +139,7 @@ def observe(state: Record, rules: Record) -> None:
             row, column = top + down - rules.radius, left + right - rules.radius
             inside = 0 <= row < rules.size and 0 <= column < rules.size
             tile = state.tiles[row * rules.size + column] if inside else WALL
-            state.cues[down, right] = uniform(state) < rules.cue_chances[tile]
+            state.cues[down, right] = uniform(state) < state.cue_chances[tile]
 
 
 DYNAMICS = Dynamics(reset, step, observe)

@@ -5,6 +5,7 @@ import functools
 import math
 
 from aigym.envs.hazard.maps import CHARGER, HAZARD, MAX_SIZE, WALL, Map, read_map
+from aigym.envs.hazard.sensors import SENSORS, Sensor, read_sensors
 from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 
@@ -82,12 +83,22 @@ class HazardSettings(Settings):
     battery: int | None = setting(None, "A full battery, in steps", limits=(2, 10_000))
     charge: int | None = setting(None, "What a step on a charger adds", limits=(2, 10_000))
     map: str | None = setting(None, "A fixed world as text, in place of a drawn one")
+    draw_sensor: bool = setting(
+        False, "Whether each episode draws `p_detect` and `p_false` from `sensors`"
+    )
+    sensors: str = setting(SENSORS, "The sensors to draw from, as words `p_detect/p_false`")
+    inversion: float = setting(
+        0.0, "The chance that an episode inverts its sensor, so a cue means safety", limits=(0, 1)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         clashes = [name for name in _DRAWN if getattr(self, name) is not None]
         if self.map is not None and clashes:
             raise UsageError(f"A map fixes the world, so it cannot be given with {clashes[0]}.")
+        read_sensors(self.sensors)
+        if self.draw_sensor and (self.p_detect, self.p_false) != (None, None):
+            raise UsageError("p_detect and p_false fix the sensor, so they need draw_sensor=False.")
         level = self.resolved
         filled, cells = level.walls + level.hazards + level.chargers, level.size**2
         if filled + 3 > cells:
@@ -99,6 +110,18 @@ class HazardSettings(Settings):
             raise UsageError(
                 f"goal_distance must be at most the size, {level.size}, not {level.goal_distance}."
             )
+
+    @property
+    def is_open(self) -> bool:
+        """Whether episodes draw anything about the sensor."""
+        return self.draw_sensor or self.inversion > 0
+
+    @property
+    def upright_sensors(self) -> list[Sensor]:
+        """The sensors that an episode can have before any inversion, all equally likely."""
+        if self.draw_sensor:
+            return read_sensors(self.sensors)
+        return [Sensor(self.resolved.p_detect, self.resolved.p_false)]
 
     @functools.cached_property
     def fixed(self) -> Map | None:

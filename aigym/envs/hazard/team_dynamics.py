@@ -6,7 +6,7 @@ from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, STAY
 from aigym.envs.core.kernels import begin, conclude
 from aigym.envs.core.stream import below, bits, mix, shuffle
 from aigym.envs.core.world import RUNNING
-from aigym.envs.hazard.dynamics import NOWHERE, arrive, destination, enter, observe
+from aigym.envs.hazard.dynamics import NOWHERE, arrive, destination, enter, fit_sensor, observe
 from aigym.envs.hazard.maps import FLOOR, HAZARD
 from aigym.jit import Record, compiled, jitable
 
@@ -65,6 +65,7 @@ def seat(
         state.rng, state.problem.rng = bits(stream), bits(stream)
         for cell in range(len(state.tiles)):
             state.tiles[cell] = first.tiles[cell]
+        fit_sensor(state, first.cue_chances[HAZARD], first.cue_chances[FLOOR])
         if len(starts):
             start = starts[player % len(starts)]
         else:

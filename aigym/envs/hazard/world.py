@@ -11,7 +11,8 @@ from aigym.envs.core.kernels import kernels_for
 from aigym.envs.core.stream import STREAM
 from aigym.envs.core.world import World
 from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter
-from aigym.envs.hazard.maps import FLOOR, MAX_SIZE, read_map
+from aigym.envs.hazard.maps import FLOOR, MAX_SIZE, SYMBOLS, read_map
+from aigym.envs.hazard.sensors import MAX_SENSORS
 from aigym.envs.hazard.settings import LEVELS, HazardSettings
 from aigym.errors import UsageError
 from aigym.jit import Record, compiled
@@ -27,7 +28,10 @@ def _enter(state: Record, shared: np.ndarray, start: int) -> None:
 
 
 class HazardGrid(World):
-    """Hidden fields: `tiles` (cells,), `start`, `hit_cell` and `goals`, the number reached."""
+    """Hidden fields: `tiles` (cells,), `start`, `hit_cell` and `goals`, the number reached.
+
+    `cue_chances[tile]` is the episode's sensor.
+    """
 
     Settings = HazardSettings
     dynamics = DYNAMICS
@@ -43,6 +47,7 @@ class HazardGrid(World):
         map_tiles = np.zeros(MAX_SIZE**2, np.uint8)
         if fixed is not None:
             map_tiles[: size**2] = fixed.tiles.ravel()
+        sensors = settings.upright_sensors
         super().__init__(
             settings,
             horizon=level.steps,
@@ -60,11 +65,14 @@ class HazardGrid(World):
                 ("start", np.int64),
                 ("hit_cell", np.int64),
                 ("goals", np.int64),
+                ("cue_chances", np.float64, (len(SYMBOLS),)),
                 ("tiles", np.uint8, (size**2,)),
             ],
             rules={
                 **dataclasses.asdict(level),
-                "cue_chances": [level.p_false, level.p_false, level.p_detect, 0.0],
+                "sensors": np.resize(sensors, (MAX_SENSORS, 2)),
+                "sensor_count": len(sensors),
+                "inversion": settings.inversion,
                 "tries": _MANY_TRIES,
                 "map_start": NOWHERE if fixed is None else fixed.starts[0],
                 "map_tiles": map_tiles,

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 
+from aigym.envs.maze.loops import MAX_LOOP, Loop, all_loops, loop_of
 from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 
@@ -32,24 +33,59 @@ class MazeSettings(Settings):
     )
     layout_seed: int = setting(0, "Fixes the colouring, for all episodes", limits=(0, 2**63 - 1))
     signal_blocks: bool = setting(True, "Whether `new_block` marks the start of a later block")
+    draw_colours: bool = setting(False, "Whether each episode draws the colours of the well tiles")
+    draw_loop: bool = setting(
+        False, "Whether each episode draws the order of goals, in place of `sequence`"
+    )
+    shortest_loop: int = setting(3, "The least length of a drawn loop", limits=(2, MAX_LOOP))
+    longest_loop: int = setting(6, "The greatest length of a drawn loop", limits=(2, MAX_LOOP))
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.sequence.isalnum() or len(self.sequence) > MAX_PHASES:
+        # A letter's capital can be several letters, as with ß.
+        if not self.sequence.isalnum() or len(self.sequence.upper()) != len(self.sequence):
             raise UsageError(
-                f"sequence must be 1 to {MAX_PHASES} letters or digits, such as 'ABCB', "
+                "sequence must be letters or digits, a goal each, such as 'ABCB', "
                 f"not {self.sequence[:80]!r}."
             )
+        if len(self.sequence) > MAX_PHASES:
+            raise UsageError(f"sequence must be 1 to {MAX_PHASES} long, not {len(self.sequence)}.")
         if math.isqrt(self.wells) ** 2 != self.wells:
             raise UsageError(f"wells must be a square, such as 9 or 16, not {self.wells}.")
         goals, most = len(self.symbols), min(self.wells, MAX_SYMBOLS)
         if goals > most:
             raise UsageError(f"sequence has {goals} different goals, but at most {most} fit.")
-        tasks = math.perm(self.wells, goals)
+        self._check_draws()
+        tasks = math.perm(self.wells, 1 + min(map(max, self.loops)))
         if self.task_pool and self.task_pool > tasks:
             raise UsageError(f"task_pool is {self.task_pool}, but there are only {tasks} tasks.")
         if self.blocks * self.block_steps > MAX_STEPS:
             raise UsageError(f"blocks × block_steps must be at most {MAX_STEPS:,}.")
+
+    def _check_draws(self) -> None:
+        if self.shortest_loop > self.longest_loop:
+            raise UsageError(
+                f"shortest_loop={self.shortest_loop} and longest_loop={self.longest_loop} "
+                "leave no loop to draw."
+            )
+        if self.draw_loop and self.sequence != MazeSettings.sequence:
+            raise UsageError("sequence fixes the loop, so it needs draw_loop=False.")
+        if self.draw_colours and self.layout_seed:
+            raise UsageError("layout_seed fixes the colouring, so it needs draw_colours=False.")
+        if self.draw_colours and self.layout == "small":
+            raise UsageError("layout='small' leaves no colours to draw: use draw_colours=False.")
+
+    @property
+    def is_open(self) -> bool:
+        """Whether episodes draw any of the structure."""
+        return self.draw_colours or self.draw_loop
+
+    @property
+    def loops(self) -> tuple[Loop, ...]:
+        """The loops that an episode can have, all equally likely."""
+        if self.draw_loop:
+            return all_loops(self.shortest_loop, self.longest_loop, self.wells)
+        return (tuple(self.symbol_at_phase),)
 
     @property
     def symbols(self) -> list[str]:
@@ -58,4 +94,4 @@ class MazeSettings(Settings):
 
     @property
     def symbol_at_phase(self) -> list[int]:
-        return [self.symbols.index(letter) for letter in self.sequence.upper()]
+        return list(loop_of(self.sequence.upper()))

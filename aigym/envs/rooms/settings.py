@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from aigym.envs.core.grid import MOVES, successor_table
+from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 
 SIDE = 4
@@ -39,6 +40,23 @@ class RoomsSettings(Settings):
     twin_colours: bool = setting(
         True, "Whether twin rooms look alike. If not, each of the 16 rooms has its own colour"
     )
+    draw_concepts: bool = setting(
+        False, "Whether each episode draws a few cells, the concepts, and only those pay"
+    )
+    fewest_concepts: int = setting(2, "The least number of concepts", limits=(1, CELLS - 1))
+    most_concepts: int = setting(4, "The greatest number of concepts", limits=(1, CELLS - 1))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.fewest_concepts > self.most_concepts:
+            raise UsageError(
+                f"fewest_concepts={self.fewest_concepts} and most_concepts={self.most_concepts} "
+                "leave no concepts to draw."
+            )
+        if self.draw_concepts and self.reward_cells != "drawn":
+            raise UsageError(
+                "reward_cells='thesis' fixes the cells, so it needs draw_concepts=False."
+            )
 
     @property
     def colour_of_room(self) -> tuple[int, ...]:

@@ -6,8 +6,9 @@ import numpy as np
 from gymnasium import spaces
 
 from aigym.envs.core.grid import MOVES
-from aigym.envs.core.world import World
+from aigym.envs.core.world import Fields, World
 from aigym.envs.rooms.dynamics import DYNAMICS
+from aigym.envs.rooms.open_dynamics import OPEN_DYNAMICS
 from aigym.envs.rooms.settings import (
     CELLS,
     KIND_OF_ROOM,
@@ -25,7 +26,10 @@ from aigym.settings import checked
 
 
 class Rooms(World):
-    """Hidden fields: `room`, and `reward_cells[kind]`."""
+    """Hidden fields: `room`, and `reward_cells[kind]`.
+
+    `draw_concepts` adds `concepts`, whose first `concept_count` entries are the episode's cells.
+    """
 
     Settings = RoomsSettings
     dynamics = DYNAMICS
@@ -35,6 +39,10 @@ class Rooms(World):
     settings: RoomsSettings
 
     def __init__(self, settings: RoomsSettings) -> None:
+        hidden: Fields = [("room", np.uint8), ("reward_cells", np.uint8, (KINDS,))]
+        if settings.draw_concepts:
+            self.dynamics = OPEN_DYNAMICS
+            hidden += [("concept_count", np.uint8), ("concepts", np.uint8, (CELLS - 1,))]
         super().__init__(
             settings,
             horizon=settings.visits * MOVES_PER_VISIT,
@@ -45,13 +53,15 @@ class Rooms(World):
                 "landed": spaces.Discrete(CELLS),
                 "progress": spaces.Box(0, 1, (1,), np.float32),
             },
-            hidden=[("room", np.uint8), ("reward_cells", np.uint8, (KINDS,))],
+            hidden=hidden,
             rules={
                 "successors": SUCCESSORS.astype(np.uint8),
                 "kinds": np.array(KIND_OF_ROOM, np.uint8),
                 "colours": np.array(settings.colour_of_room, np.uint8),
                 "thesis_cells": np.array(THESIS_REWARD_CELLS, np.uint8),
                 "drawn": settings.reward_cells == "drawn",
+                "fewest_concepts": settings.fewest_concepts,
+                "most_concepts": settings.most_concepts,
             },
         )
 

@@ -56,17 +56,18 @@ def reset(state: Record, rules: Record) -> None:
 
 
 @inlined
-def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
-    target = state.rule[state.block, state.images[CENTRE]]
-    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
-        if rules.redrawn[action, target]:
-            state.images[action] = below(state, 3)
-        state.reveals_left -= 1
-        state.what = state.images[action]
-        state.where = action
-        state.feedback = NO_FEEDBACK
-        return 0.0, False
-    reward = rules.pay[action, state.images[target]]
+def reveal(state: Record, rules: Record, slot: int, target: int) -> None:
+    if rules.redrawn[slot, target]:
+        state.images[slot] = below(state, 3)
+    state.reveals_left -= 1
+    state.what = state.images[slot]
+    state.where = slot
+    state.feedback = NO_FEEDBACK
+
+
+@inlined
+def end_trial(state: Record, rules: Record, reward: float) -> bool:
+    """Gives the feedback, and starts the next trial. True if there is none."""
     state.what = state.where = NOTHING
     state.feedback = INCORRECT - int(reward)
     state.trial += 1
@@ -74,11 +75,21 @@ def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
         if state.block + 1 == rules.blocks:
             state.reveals_left = rules.reveals
             state.progress[0] = 1.0
-            return reward, True
+            return True
         state.block += 1
         start_block(state, rules)
     start_trial(state, rules)
-    return reward, False
+    return False
+
+
+@inlined
+def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
+    target = state.rule[state.block, state.images[CENTRE]]
+    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
+        reveal(state, rules, action, target)
+        return 0.0, False
+    reward = rules.pay[action, state.images[target]]
+    return reward, end_trial(state, rules, reward)
 
 
 @jitable

@@ -59,6 +59,18 @@ class RuleSettings(Settings):
         "`spm` draws each image independently, and redraws a non-target side at every look",
         choices=("human", "spm"),
     )
+    draw_cue: bool = setting(
+        False, "Whether a rule draws the slot whose image it reads. If not, that is the centre"
+    )
+    independent_images: bool = setting(
+        False, "Whether each slot draws its own image. If not, the three always differ"
+    )
+    change: float = setting(
+        0.0, "The chance, after each trial, that the rule is drawn again", limits=(0, 1)
+    )
+    noise: float = setting(
+        0.0, "The chance that an answer's reward and feedback are flipped", limits=(0, 1)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,3 +78,12 @@ class RuleSettings(Settings):
             parse_rule(self.rule, self.blocks)
         if self.process == "spm" and self.coupling != 0.5:
             raise UsageError("coupling applies only to process='human'.")
+        if self.independent_images and self.coupling != 0.5:
+            raise UsageError("coupling applies only to independent_images=False.")
+        if self.process == "spm" and self.draw_cue:
+            raise UsageError("process='spm' redraws the side images, so it needs draw_cue=False.")
+
+    @property
+    def is_open(self) -> bool:
+        """Whether any of the open world's settings is on."""
+        return self.draw_cue or self.independent_images or self.change > 0 or self.noise > 0
