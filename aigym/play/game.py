@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aigym.errors import UsageError
-from aigym.play.displays import Display, display_for
 from aigym.play.files import subject_name, unused_path
 from aigym.play.steps import MAX_SEED, StepTable, playable
 from aigym.play.terminal import Terminal
 from aigym.play.window import GameWindow
 from aigym.settings import checked
+from aigym.tasks.display import Display
 from aigym.tasks.task import Task, get_task
 
 FOLDER = Path("aigym-play")
@@ -51,7 +51,7 @@ def play(
     if path.exists():
         raise UsageError(f"{path} exists, and a game never overwrites a file. Choose another.")
     env = task.make().unwrapped
-    display = display_for(env.world)
+    display = task.display(env.world)
     env.reset(seed=seed)
     env.step(0)  # compiles now, not between a person's first two keys
     observation, _ = env.reset(seed=seed)

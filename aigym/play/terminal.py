@@ -11,7 +11,7 @@ from rich.style import Style
 from rich.text import Text
 
 from aigym.envs.core.canvas import INK
-from aigym.play.displays import Scene, Tile
+from aigym.tasks.display import Scene, Tile
 
 _KEY = re.compile(r"\x1b[\[O][\d;]*.|[\xe0\x00].|.", re.DOTALL)
 _NAMES = {" ": "space", "\x1b": "escape"} | {

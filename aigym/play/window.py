@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from aigym.envs.core.canvas import CAPTION_HEIGHT, INK, PAPER, WALL, Canvas
 from aigym.envs.core.window import Window
 from aigym.errors import UsageError
-from aigym.play.displays import Scene
+from aigym.tasks.display import Scene
 
 WIDTH, HEIGHT, MARGIN = 560, 600, 20
 _LETTERS_A_LINE = 64

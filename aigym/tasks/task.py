@@ -10,6 +10,7 @@ import numpy as np
 from aigym.envs.core.world import World
 from aigym.errors import load, unknown
 from aigym.registry import TASKS
+from aigym.tasks.display import Display, plain_display
 
 Factory = Callable[[Any], Any]
 """Takes a briefing and returns an agent."""
@@ -48,6 +49,8 @@ class Task:
     """NaN where an episode leaves a metric undefined."""
     proven_optimum: Callable[[Any], float | None] = lambda world: None
     """From the `World`, a mean return that no agent can beat without the hidden problem."""
+    display: Callable[[Any], Display] = plain_display
+    """From the `World`, what a person who plays is told and shown."""
     solo_env_id: str = ""
     """Only for a team game: the one-player environment, on which agents are briefed and train."""
     name: str = ""

@@ -16,7 +16,6 @@ from hypothesis import strategies as st
 import aigym
 from aigym.harness.cells import as_cell, from_cell
 from aigym.play import play, terminal, window
-from aigym.play.displays import display_for
 from aigym.registry import TASKS
 from aigym_agents.fitting import read_subjects
 
@@ -45,7 +44,7 @@ def test_every_task_can_be_played_and_read_back(cli, typing, task):
 @pytest.mark.parametrize("task", SOLO)
 def test_every_action_has_a_key_and_the_scene_fits_the_window(task):
     env = aigym.get_task(task).make()
-    display = display_for(env.unwrapped.world)
+    display = aigym.get_task(task).display(env.unwrapped.world)
     assert set(display.keys.values()) == set(range(env.action_space.n))
     scene = display.scene(env.reset(seed=0)[0])
     picture = window.picture(scene, [scene.status, "step 0", "", display.keys_help])
@@ -67,7 +66,7 @@ def test_hazard_cues_lie_where_they_were_seen():
     seen = env.reset(seed=0)[0] | {"cell": 11, "goal": 100}
     seen["walls"][:] = seen["chargers"][:] = seen["cues"][:] = 0
     seen["cues"][2, 0] = 1
-    tiles = display_for(env.unwrapped.world).scene(seen).tiles
+    tiles = aigym.get_task("hazard").display(env.unwrapped.world).scene(seen).tiles
     marks = {cell: tile.text for cell, tile in enumerate(tiles) if tile.text != "."}
     assert marks == {11: "@", 22: "!", 100: "G"}
 

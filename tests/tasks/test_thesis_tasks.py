@@ -10,7 +10,7 @@ from aigym.envs.rooms import settings as rooms
 from aigym.envs.rule import settings as rule
 from aigym.harness.job import Job
 from aigym.tasks.rooms.planning import harvest_values, solve
-from aigym.tasks.rule import longest_streak
+from aigym.tasks.rule.metrics import longest_streak
 
 
 def variant(name, **settings):

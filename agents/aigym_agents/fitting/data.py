@@ -8,7 +8,7 @@ from aigym.envs.core.world import Observation
 from aigym.envs.rooms.settings import MOVES_PER_VISIT
 from aigym.envs.rule import settings as rule
 from aigym.errors import unknown
-from aigym.tasks.rule import DISCOVERY_STREAK, longest_streak
+from aigym.tasks.rule.metrics import DISCOVERY_STREAK, longest_streak
 from aigym.tasks.task import Task, get_task
 
 FORMS = ("experiment-1", "experiment-2")

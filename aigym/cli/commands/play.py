@@ -25,11 +25,14 @@ def command(
     settings: Changes = None,
 ) -> None:
     """Play a task yourself, seeing what an agent sees. Each step is saved as it happens."""
+    from aigym.envs.geocaching import settings as geocaching
+    from aigym.envs.rooms import settings as rooms
+    from aigym.envs.rule import settings as rule
     from aigym.play import play
-    from aigym.play.displays import FORMS
     from aigym.play.steps import playable
 
-    forms = FORMS.get(playable(task, {}).name, {})
+    by_task = {"geocaching": geocaching.FORMS, "rooms": rooms.FORMS, "rule": rule.FORMS}
+    forms = by_task.get(playable(task, {}).name, {})
     if form is not None and form not in forms:
         raise unknown(f"form of {task}", form, forms)
     chosen = {**forms.get(form or "", {}), **dict(map(parse_change, settings or []))}

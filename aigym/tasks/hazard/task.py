@@ -1,30 +1,19 @@
-"""The `hazard`, `hazard-easy`, `hazard-hard` and `hazard-team` tasks."""
+"""The `hazard`, `hazard-easy`, `hazard-hard`, `hazard-open` and `hazard-team` tasks."""
 
 import dataclasses
-import operator
 
-import numpy as np
-
+from aigym.tasks.hazard.display import hazard_display
+from aigym.tasks.hazard.metrics import hazard_metrics
+from aigym.tasks.hazard.model import hazard_model
 from aigym.tasks.hazard.yardsticks import HazardOracle, HazardReference
-from aigym.tasks.task import Episode, Task
-
-
-def hazard_metrics(episode: Episode) -> dict[str, float]:
-    """In a team, means per player."""
-    states, last = episode.states, episode.states[-1]
-    hits = states["hit"][1:] * (states["battery"][:-1] > 0)  # a stranded player's record lingers
-    return {
-        "goals": float(np.mean(last["goals"])),
-        "hits": float(np.mean(hits.sum(axis=0))),
-        "stranded": float(np.mean(last["battery"] == 0)),
-    }
-
+from aigym.tasks.task import Task
 
 HAZARD = Task(
     summary="Reach goals on a draining battery, among hazards known only by noisy cues",
     oracle=HazardOracle,
     reference=HazardReference,
-    model=operator.attrgetter("level"),
+    model=hazard_model,
+    display=hazard_display,
     metrics=hazard_metrics,
 )
 TEAM = dataclasses.replace(

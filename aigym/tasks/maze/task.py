@@ -1,7 +1,8 @@
-"""The `abcd`, `abcb` and `abcd-repeat` tasks."""
+"""The `abcd`, `abcb`, `abcd-repeat` and `maze-open` tasks."""
 
 import dataclasses
 
+from aigym.tasks.maze.display import maze_display
 from aigym.tasks.maze.metrics import maze_metrics
 from aigym.tasks.maze.model import MazeModel
 from aigym.tasks.maze.yardsticks import MazeOracle, MazeReference
@@ -12,6 +13,7 @@ MAZE = Task(
     oracle=MazeOracle,
     reference=MazeReference,
     model=MazeModel.of,
+    display=maze_display,
     metrics=maze_metrics,
 )
 REPEAT = dataclasses.replace(

@@ -1,35 +1,12 @@
-"""The `rule` task."""
-
-import dataclasses
-import itertools
-from collections.abc import Iterable
+"""The rule task's `oracle` and `reference`."""
 
 import numpy as np
 
 from aigym.envs.core.world import Observation
-from aigym.envs.rule.settings import CENTRE, CORRECT, FIRST_ANSWER, IMAGES, LEFT, RIGHT
+from aigym.envs.rule.settings import CENTRE, FIRST_ANSWER, IMAGES, LEFT, RIGHT
 from aigym.envs.rule.world import RuleLearning
 from aigym.tasks.briefing import Briefing
-from aigym.tasks.task import Episode, Task
 from aigym.tasks.yardsticks import Oracle
-
-DISCOVERY_STREAK = 10
-"""The thesis' criterion (section 5.4.2): this many correct answers in a row, within a block."""
-
-
-@dataclasses.dataclass(frozen=True)
-class RuleModel:
-    """The settings, less the rule."""
-
-    trials: int
-    blocks: int
-    reveals: int
-    coupling: float
-    process: str
-
-    @classmethod
-    def of(cls, world: RuleLearning) -> "RuleModel":
-        return cls(*(getattr(world.settings, field.name) for field in dataclasses.fields(cls)))
 
 
 class RuleOracle(Oracle):
@@ -88,28 +65,3 @@ def proven_optimum(world: RuleLearning) -> float | None:
     showings = [(settings.trials + rank) // len(IMAGES) for rank in range(len(IMAGES))]
     errors = sum(2 / 3 * (count >= 1) + 1 / 3 * (count >= 2) for count in showings)
     return settings.blocks * (settings.trials - errors)
-
-
-def longest_streak(correct: Iterable[bool]) -> int:
-    return max((len(list(run)) for right, run in itertools.groupby(correct) if right), default=0)
-
-
-def rule_metrics(episode: Episode) -> dict[str, float]:
-    feedback = episode.states["feedback"]
-    correct = feedback[feedback > 0] == CORRECT
-    blocks = correct.reshape(-1, episode.world.settings.trials).tolist()
-    return {
-        "accuracy": correct.mean(),
-        "reveals_per_trial": len(episode.actions) / len(correct) - 1,
-        "discovered": float(max(map(longest_streak, blocks)) >= DISCOVERY_STREAK),
-    }
-
-
-RULE = Task(
-    summary="Work out how the centre image tells which of three masked slots holds the answer",
-    oracle=RuleOracle,
-    reference=RuleReference,
-    model=RuleModel.of,
-    metrics=rule_metrics,
-    proven_optimum=proven_optimum,
-)

@@ -1,15 +1,11 @@
-"""The `geocaching` task."""
-
-import dataclasses
+"""Geocaching's `oracle` and `reference`."""
 
 import numpy as np
 
 from aigym.envs.core.grid import STAY, distances_from
 from aigym.envs.core.world import Observation
-from aigym.envs.geocaching.settings import CELLS, SUCCESSORS, GeocachingSettings
-from aigym.envs.geocaching.world import Geocaching
+from aigym.envs.geocaching.settings import CELLS, SUCCESSORS
 from aigym.tasks.briefing import Briefing
-from aigym.tasks.task import Episode, Task
 from aigym.tasks.yardsticks import Oracle
 
 _DISTANCES = np.stack([distances_from(SUCCESSORS, cell) for cell in range(CELLS)])
@@ -17,19 +13,6 @@ _DISTANCES = np.stack([distances_from(SUCCESSORS, cell) for cell in range(CELLS)
 _STEPS_TO = _DISTANCES.tolist()
 _ACTION_TO = np.where(_DISTANCES == 0, STAY, _DISTANCES[:, SUCCESSORS].argmin(axis=2)).tolist()
 _NEIGHBOURS = [set(ahead) - {cell} for cell, ahead in enumerate(SUCCESSORS.tolist())]
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class GeocachingModel:
-    """The grid, and the settings, whose `window(hint)` says where the cache can be."""
-
-    settings: GeocachingSettings
-    successors: np.ndarray
-    """(cells, actions)"""
-
-    @classmethod
-    def of(cls, world: Geocaching) -> "GeocachingModel":
-        return cls(world.settings, SUCCESSORS.copy())
 
 
 class GeocachingOracle(Oracle):
@@ -70,23 +53,3 @@ class GeocachingReference:
             self._take_hint(observation)
         else:
             self.unsearched = {self.cell}
-
-
-def geocaching_metrics(episode: Episode) -> dict[str, float]:
-    finds = np.flatnonzero(episode.rewards) + 1
-    if not episode.world.settings.renew:
-        finds = finds[:1]
-    return {
-        "caches": len(finds),
-        "steps_per_cache": finds[-1] / len(finds) if len(finds) else np.nan,
-        "cells_visited": len(np.unique(episode.states["cell"])),
-    }
-
-
-GEOCACHING = Task(
-    summary="Travel to a hint, search the cells around it for a cache, and get a new hint",
-    oracle=GeocachingOracle,
-    reference=GeocachingReference,
-    model=GeocachingModel.of,
-    metrics=geocaching_metrics,
-)

@@ -1,0 +1,28 @@
+"""What an informed agent knows of the rooms."""
+
+import dataclasses
+
+import numpy as np
+
+from aigym.envs.rooms.settings import (
+    MOVES_PER_VISIT,
+    START,
+    SUCCESSORS,
+    RoomsSettings,
+)
+from aigym.envs.rooms.world import Rooms
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class RoomsModel:
+    """A room's moves and the settings, but not the episode's reward cells."""
+
+    settings: RoomsSettings
+    successors: np.ndarray
+    """(cells, actions)"""
+    start: int = START
+    moves: int = MOVES_PER_VISIT
+
+    @classmethod
+    def of(cls, rooms: Rooms) -> "RoomsModel":
+        return cls(rooms.settings, SUCCESSORS.copy())

@@ -1,0 +1,20 @@
+"""What an informed agent knows of the rule task."""
+
+import dataclasses
+
+from aigym.envs.rule.world import RuleLearning
+
+
+@dataclasses.dataclass(frozen=True)
+class RuleModel:
+    """The settings, less the rule."""
+
+    trials: int
+    blocks: int
+    reveals: int
+    coupling: float
+    process: str
+
+    @classmethod
+    def of(cls, world: RuleLearning) -> "RuleModel":
+        return cls(*(getattr(world.settings, field.name) for field in dataclasses.fields(cls)))
