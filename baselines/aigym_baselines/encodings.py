@@ -1,36 +1,21 @@
 """What the learners see: small whole numbers, computed from their observations.
 
-Networks take them one-hot, and the Q-table numbers its states by them. Only the hazard map looks
-back beyond the current observation, or uses the task's public model.
+Networks take them one-hot, and the Q-table numbers its states by them. `raw` works on any task.
+The encodings that were made for one task are in `tailored.py`.
 """
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+import functools
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
-from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, successor_table
 from aigym.envs.core.world import Observation
-from aigym.envs.hazard.settings import Level
 from aigym.errors import UsageError, unknown
-from aigym_baselines.egocentric import NEIGHBOURS, routes
-from aigym_baselines.hazard_map import HazardMap, updated
 
-BOX_LEVELS = 8
-HINT_REACH = 3
-"""One more than the radius of the cache's window, so that outside it shows as such."""
-FARTHEST = 20
-"""Longer routes count as this long."""
-BATTERY_BIN = 5
-RESERVE = 20
-"""The most charge to spare, beyond the distance to a charger, that the encoding tells apart."""
-CHARGE_WORTH = 3
-"""In steps nearer the goal. Over 1, so that a short battery outweighs the goal."""
-LIKELY = 0.5
-RISK_EDGES = np.array([0.002, 0.007, 0.02, 0.07, 0.2, LIKELY, 0.9])
-"""About one cue apart."""
+MAX_INPUTS = 2**15
 
 
 class Field(NamedTuple):
@@ -38,8 +23,8 @@ class Field(NamedTuple):
     columns: int = 1
 
 
-Derive = Callable[[Observation], Observation]
-"""From a batch of observations, the fields that are not simply keys of it."""
+Derive = Callable[[Any], Observation]
+"""From a batch of observations, the values of the fields."""
 
 
 class Encoding:
@@ -59,15 +44,15 @@ class Encoding:
                 raise unknown("field", name, self.fields)
         return np.flatnonzero(np.isin(self._names, names))
 
-    def codes(self, observations: Observation) -> np.ndarray:
+    def codes(self, observations: Any) -> np.ndarray:
         """A batch -> (lanes, columns)."""
-        values = observations | self.derive(observations)
+        values = self.derive(observations)
         return np.column_stack([values[name] for name in self.fields])
 
-    def codes_of_one(self, observation: Observation) -> np.ndarray:
+    def codes_of_one(self, observation: Any) -> np.ndarray:
         return self.codes(batch_of_one(observation))[0]
 
-    def read(self, observations: Observation, notes: Any) -> tuple[np.ndarray, Any]:
+    def read(self, observations: Any, notes: Any) -> tuple[np.ndarray, Any]:
         """The codes, and notes to pass back at the next step. Episodes start from None."""
         return self.codes(observations), None
 
@@ -82,127 +67,63 @@ class Encoding:
         return np.zeros(codes.shape[:-1], np.float32)
 
 
-class HazardEncoding(Encoding):
-    def potential(self, codes: np.ndarray) -> np.ndarray:
-        """The worth of the charge to spare, less the steps to the goal."""
-        spare, distance = (codes[..., self.first[name]] for name in ("spare", "goal_distance"))
-        return (CHARGE_WORTH * spare - distance).astype(np.float32)
+def batch_of_one(observation: Any) -> Any:
+    if isinstance(observation, dict):
+        return {key: batch_of_one(value) for key, value in observation.items()}
+    if isinstance(observation, tuple):
+        return tuple(map(batch_of_one, observation))
+    return np.array([observation])
 
 
-class MappedEncoding(HazardEncoding):
-    """Routes avoid likely hazards, and the risk of each move stands in for the cues."""
+def raw(space: spaces.Space, bins: int) -> Encoding:
+    """Each discrete part of the observation as it is, and each element of a `Box` in `bins`."""
+    fields, readers = {}, {}
+    for path, part in sorted(_parts(space), key=lambda each: isinstance(each[1], spaces.Box)):
+        name = ".".join(map(str, path)) or "observation"
+        fields[name], code = _field(part, bins)
+        readers[name] = path, code
+    inputs = sum(field.levels * field.columns for field in fields.values())
+    if inputs > MAX_INPUTS:
+        raise UsageError(
+            f"The observation needs {inputs:,} one-hot inputs, and the limit is {MAX_INPUTS:,}."
+        )
 
-    def __init__(self, plain: Encoding, level: Level) -> None:
-        fields = {name: field for name, field in plain.fields.items() if "cues" not in name}
-        super().__init__(fields | {"risks": Field(len(RISK_EDGES) + 1, NEIGHBOURS)}, plain.derive)
-        self.level = level
-        self.neighbours = successor_table(np.ones((level.size, level.size), bool), NEIGHBOURS)
-
-    def read(self, observations: Observation, notes: Any) -> tuple[np.ndarray, HazardMap]:
-        chances, cells = notes = updated(notes, observations, self.level)
-        walls = observations["walls"]
-        beside = chances[np.arange(len(cells))[:, None], self.neighbours[cells]]
-        mapped = {
-            "walls": walls | (chances > LIKELY).reshape(walls.shape),
-            "risks": RISK_EDGES.searchsorted(beside),
-        }
-        return self.codes(observations | mapped), notes
-
-
-def batch_of_one(observation: Observation) -> Observation:
-    return {key: np.array([value]) for key, value in observation.items()}
-
-
-def encoding_for(space: spaces.Dict, model: Any = None) -> Encoding:
-    """Grids with a target are seen from the agent's own cell. All else is taken as it comes.
-
-    Given the hazard grid's public `model`, the encoding keeps a map of hazards.
-    """
-    if model is not None:
-        if not isinstance(model, Level):
-            raise UsageError("hazard_map is a setting for the hazard grid alone.")
-        return MappedEncoding(_hazard(space), model)
-    if {"cell", "goal", "battery", "cues", "walls", "chargers", "hit"} <= set(space):
-        return _hazard(space)
-    if {"cell", "hint"} <= set(space):
-        return _geocaching(space)
-    return _plain(space)
-
-
-def _discretes(space: Mapping[str, spaces.Space], *keys: str) -> dict[str, Field]:
-    """The given keys or, without any, all that are `Discrete`."""
-    return {
-        key: Field(int(part.n))
-        for key, part in space.items()
-        if isinstance(part, spaces.Discrete) and (key in keys or not keys)
-    }
-
-
-def _plain(space: spaces.Dict) -> Encoding:
-    """Each `Discrete` as it is, and each element of a `Box` in equal bins."""
-    boxes = {key: box for key, box in space.items() if isinstance(box, spaces.Box)}
-    edges = {
-        key: np.linspace(box.low.min(), box.high.max(), BOX_LEVELS + 1)[1:-1]
-        for key, box in boxes.items()
-    }
-
-    def derive(seen: Observation) -> Observation:
+    def derive(seen: Any) -> Observation:
         return {
-            key: edges[key].searchsorted(seen[key].reshape(len(seen[key]), -1)) for key in boxes
+            name: code(functools.reduce(operator.getitem, path, seen))
+            for name, (path, code) in readers.items()
         }
 
-    binned = {key: Field(BOX_LEVELS, math.prod(box.shape)) for key, box in boxes.items()}
-    return Encoding(_discretes(space) | binned, derive)
-
-
-def _geocaching(space: spaces.Dict) -> Encoding:
-    side, span = math.isqrt(_discretes(space)["cell"].levels), 2 * HINT_REACH + 1
-    down, across = (
-        (places - places[:, None]).clip(-HINT_REACH, HINT_REACH) + HINT_REACH
-        for places in np.divmod(np.arange(side**2), side)
-    )
-    offsets = down * span + across
-
-    def derive(seen: Observation) -> Observation:
-        return {"hint_offset": offsets[seen["cell"], seen["hint"]]}
-
-    fields = {"hint_offset": Field(span**2)} | _discretes(space, "rewarded", "last_action")
     return Encoding(fields, derive)
 
 
-def _hazard(space: spaces.Dict) -> Encoding:
-    patch = math.prod(space["cues"].shape or ())
-    beside = patch // 2 + (np.multiply(ROW_STEP, math.isqrt(patch)) + COLUMN_STEP)[:NEIGHBOURS]
+def _parts(space: Any, *path: Any) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from _parts(part, *path, key)
+    else:
+        yield path, space
 
-    def derive(seen: Observation) -> Observation:
-        cells, walls, battery = seen["cell"], seen["walls"], seen["battery"]
-        goals = np.zeros_like(walls)
-        goals.reshape(len(cells), -1)[np.arange(len(cells)), seen["goal"]] = 1
-        goal_distance, to_goal = routes(walls, goals, cells)
-        charger_distance, to_charger = routes(walls, seen["chargers"], cells)
-        spare = np.minimum(np.maximum(battery - charger_distance, 0), RESERVE)
-        cues = seen["cues"].reshape(len(cells), -1)
-        return {
-            "to_goal": to_goal,
-            "to_charger": to_charger,
-            "goal_distance": np.minimum(goal_distance, FARTHEST),
-            "charger_distance": np.minimum(charger_distance, FARTHEST),
-            "cues": cues,
-            "cues_beside": cues[:, beside],
-            "battery": battery // BATTERY_BIN,
-            "spare": spare,
-            "low": spare < RESERVE,
-        }
 
-    fields = {
-        "to_goal": Field(3, NEIGHBOURS),
-        "to_charger": Field(3, NEIGHBOURS),
-        "goal_distance": Field(FARTHEST + 1),
-        "charger_distance": Field(FARTHEST + 1),
-        "cues": Field(2, patch),
-        "cues_beside": Field(2, NEIGHBOURS),
-        "battery": Field((_discretes(space)["battery"].levels - 1) // BATTERY_BIN + 1),
-        "spare": Field(RESERVE + 1),
-        "low": Field(2),
-    }
-    return HazardEncoding(fields | _discretes(space, "hit", "rewarded", "last_action"), derive)
+def _field(space: Any, bins: int) -> tuple[Field, Callable[[np.ndarray], np.ndarray]]:
+    """The field of one part, and the function from a batch of its values to their codes."""
+    if isinstance(space, spaces.Discrete):
+        return Field(int(space.n)), (lambda seen: seen - space.start) if space.start else np.asarray
+    if isinstance(space, spaces.MultiBinary):
+        return Field(2, int(np.prod(space.shape))), _rows
+    if isinstance(space, spaces.MultiDiscrete):
+        return Field(int(space.nvec.max()), space.nvec.size), lambda seen: _rows(seen - space.start)
+    if not isinstance(space, spaces.Box):
+        raise UsageError(f"The RL baselines cannot read a {type(space).__name__} observation.")
+    # An element without bounds is taken to lie mostly within 2 of zero.
+    bounded = (np.abs(space.low) < 1e30) & (np.abs(space.high) < 1e30)
+    low, high = np.where(bounded, space.low, -2.0), np.where(bounded, space.high, 2.0)
+    if low.min() == low.max() and high.min() == high.max():
+        shared = np.linspace(low.min(), high.max(), bins + 1)[1:-1]
+        return Field(bins, low.size), lambda seen: shared.searchsorted(_rows(seen))
+    edges = np.linspace(low.ravel(), high.ravel(), bins + 1, axis=1)[:, 1:-1]
+    return Field(bins, low.size), lambda seen: (_rows(seen)[..., None] > edges).sum(-1)
+
+
+def _rows(batch: np.ndarray) -> np.ndarray:
+    return batch.reshape(len(batch), -1)

@@ -1,10 +1,9 @@
 """Plays stored weights, in NumPy.
 
-The stored halves are widened to doubles, so that machines whose libraries sum in different orders
+Stored float16 values are widened to float64, so that machines whose libraries sum in different orders
 still draw the same actions. A policy never changes: each episode carries its own `memory`.
 """
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -102,13 +101,3 @@ class GRU:
         candidate = np.tanh(new[2] + reset * old[2])
         memory = candidate + keep * (memory - candidate)
         return self.out(relu(self.head(np.concatenate([embedded, memory]))))[:-1], memory
-
-
-POLICIES: dict[str, Callable[[Arrays, Encoding, Any], Policy]] = {
-    "q-learning": Table,
-    "dqn": Stacked,
-    "ppo": Stacked,
-    "recurrent-ppo": LSTM,
-    "rl2": GRU,
-    "rl2-large": GRU,
-}

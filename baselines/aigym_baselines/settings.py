@@ -1,12 +1,8 @@
 """Each learner's settings. The values tuned for each task are in `tuned/<agent>.toml`."""
 
 import dataclasses
-import tomllib
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
-from aigym.errors import UsageError, unknown
+from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 
 FRACTION = (0, 1)
@@ -19,10 +15,21 @@ class LearnerSettings(Settings):
     learning_rate: float = setting(1e-3, "At the start. It falls tenfold", limits=(1e-7, 1))
     discount: float = setting(0.97, "γ", limits=FRACTION)
     shaping: float = setting(0.0, "Training reward for each unit of potential", limits=(0, 100))
+    inputs: str = setting(
+        "raw",
+        "The observation as it comes, or features made by hand for one task",
+        choices=("raw", "geocaching", "hazard"),
+    )
+    bins: int = setting(8, "Levels for each element of a raw `Box`", limits=(2, 256))
 
     @property
     def informed(self) -> bool:
         return False
+
+    @property
+    def tailored(self) -> bool:
+        """Whether anything but a number was chosen for the task."""
+        return self.inputs != "raw"  # raw inputs have no potential, and so no shaping
 
     def learning_rate_at(self, progress: float) -> float:
         return self.learning_rate * tenfold_fall(progress)
@@ -46,6 +53,10 @@ class TabularSettings(GreedySettings):
     fields: str = setting("", "The fields of the encoding that a state holds. Empty: all")
     trace: float = setting(0.8, "λ of the multi-step target", limits=FRACTION)
     rows: int = setting(10_000, "The most visited states, which are kept", limits=(1, 10**8))
+
+    @property
+    def tailored(self) -> bool:
+        return super().tailored or bool(self.fields)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -102,31 +113,13 @@ class RL2Settings(ClippedSettings):
             raise UsageError(
                 f"lanes ({self.lanes}) must be a multiple of minibatches ({self.minibatches})."
             )
+        if self.hazard_map and self.inputs != "hazard":
+            raise UsageError("hazard_map is a setting for the hazard grid alone: inputs=hazard.")
 
     @property
     def informed(self) -> bool:
         return self.hazard_map
 
-
-SETTINGS: dict[str, type[LearnerSettings]] = {
-    "q-learning": TabularSettings,
-    "dqn": DQNSettings,
-    "ppo": PPOSettings,
-    "recurrent-ppo": RolloutSettings,
-    "rl2": RL2Settings,
-    "rl2-large": RL2Settings,
-}
-
-
-def settings_class(agent: str) -> type[LearnerSettings]:
-    if agent not in SETTINGS:
-        raise unknown("RL baseline", agent, SETTINGS)
-    return SETTINGS[agent]
-
-
-def tuned_settings(agent: str, task: str, changes: Mapping[str, Any]) -> LearnerSettings:
-    """A task without a table of its own takes its family's: `hazard-easy` takes `hazard`'s."""
-    kind = settings_class(agent)
-    tables = tomllib.loads((Path(__file__).parent / "tuned" / f"{agent}.toml").read_text("utf-8"))
-    own = tables.get(task, tables.get(task.partition("-")[0], {}))
-    return kind.of({**tables["all"], **own, **changes})
+    @property
+    def tailored(self) -> bool:
+        return super().tailored or bool(self.clock)

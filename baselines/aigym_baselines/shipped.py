@@ -11,14 +11,16 @@ from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.task import get_task
-from aigym_baselines.encodings import batch_of_one, encoding_for
-from aigym_baselines.policies import POLICIES
-from aigym_baselines.settings import GreedySettings, LearnerSettings, settings_class
+from aigym_baselines import policies
+from aigym_baselines.catalogue import kind_of
+from aigym_baselines.encodings import batch_of_one
+from aigym_baselines.settings import GreedySettings, LearnerSettings
 from aigym_baselines.storage import RunFiles, RunRecord, shipped_folder
+from aigym_baselines.tailored import encoding_for
 
 
 def _settings(record: RunRecord) -> LearnerSettings:
-    return settings_class(record.agent).of(record.settings)
+    return kind_of(record.agent).settings.of(record.settings)
 
 
 class TrainedAgent:
@@ -35,10 +37,12 @@ class TrainedAgent:
         self.training_steps = record.steps
         self.learning_curve = record.curve
         model = briefing.model if self.settings.informed else None
-        self.encoding = encoding_for(briefing.observation_space, model)
+        self.encoding = encoding_for(self.settings, briefing.observation_space, model)
         if record.levels != self.encoding.levels.tolist():
             raise UsageError(f"{files.folder} was trained on other observations than these.")
-        self.policy = POLICIES[record.agent](files.load_weights(), self.encoding, self.settings)
+        self.policy = getattr(policies, kind_of(record.agent).policy)(
+            files.load_weights(), self.encoding, self.settings
+        )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TrainedAgent":
         """Shares the weights. An episode replaces its attributes, and changes none in place."""

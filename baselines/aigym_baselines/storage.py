@@ -16,10 +16,12 @@ SHIPPED = Path(__file__).parent / "weights"
 
 
 class RunRecord(pydantic.BaseModel, frozen=True):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     """Covers the arrays' names and the encodings too."""
     task: str
     task_version: int
+    task_settings: dict[str, Any] = {}
+    """Where training departed from the task of that name."""
     agent: str
     run: int
     settings: dict[str, Any]
@@ -29,6 +31,20 @@ class RunRecord(pydantic.BaseModel, frozen=True):
     """As counted at the environment."""
     curve: list[tuple[int, float]]
     """Steps so far, and the mean return of the training episodes since the last point."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: Any) -> Any:
+        """Format 1 did not name its inputs, but their levels tell which they were."""
+        if not isinstance(fields, dict) or fields.get("format") != 1:
+            return fields
+        levels, settings = fields.get("levels"), fields.get("settings")
+        if not (isinstance(levels, list) and isinstance(settings, dict)):
+            raise ValueError("it lacks levels or settings")
+        inputs = "geocaching" if levels == [49, 6, 2] else "raw"
+        if levels[:10] == [3] * 8 + [21, 21]:
+            inputs = "hazard"
+        return fields | {"format": 2, "settings": settings | {"inputs": inputs, "bins": 8}}
 
 
 @dataclasses.dataclass(frozen=True)

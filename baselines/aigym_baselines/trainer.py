@@ -8,26 +8,18 @@ from typing import Any
 
 from aigym.errors import UsageError, load, require_extra
 from aigym.harness.agents import MAX_RUNS
-from aigym.registry import AGENTS, TASKS
+from aigym.registry import TASKS
 from aigym.settings import checked
 from aigym.tasks.seeds import training_seed
 from aigym.tasks.task import get_task
 from aigym.tasks.training import Training
+from aigym_baselines.catalogue import kind_of, tuned_settings
 from aigym_baselines.curves import Curve
-from aigym_baselines.encodings import encoding_for
 from aigym_baselines.learners import Learner, Setup
-from aigym_baselines.settings import tuned_settings
 from aigym_baselines.storage import RunFiles, RunRecord
+from aigym_baselines.tailored import encoding_for
 
 CHECKPOINT_SECONDS = 20
-LEARNERS = {
-    "q-learning": "tabular:QLearning",
-    "dqn": "stable:DQN",
-    "ppo": "stable:PPO",
-    "recurrent-ppo": "stable:RecurrentPPO",
-    "rl2": "rl2:RL2",
-    "rl2-large": "rl2:RL2",
-}
 
 
 class Trainer:
@@ -47,7 +39,7 @@ class Trainer:
         self.settings = tuned_settings(agent, task, changes or {})
         if TASKS[task].world is None:
             raise UsageError(f"{task} plays solo weights. Train on {task.removesuffix('-team')}.")
-        if extra := AGENTS[agent].extra:
+        if extra := kind_of(agent).extra:
             require_extra(extra, agent)
         elif device != "cpu":
             raise UsageError(f"{agent} runs on the CPU alone, not on {device!r}.")
@@ -57,7 +49,7 @@ class Trainer:
         self.training, self.curve = Training(self.task, run), Curve()
         world = self.task.world()
         model = self.task.model(world) if self.settings.informed else None
-        self.encoding = encoding_for(world.observation_space(), model)
+        self.encoding = encoding_for(self.settings, world.observation_space(), model)
         state = None
         if self.files.record.exists():
             self._continue(self.files.load_record())
@@ -66,7 +58,7 @@ class Trainer:
             record, state = self.files.load_checkpoint()
             self._continue(record)
         setup = Setup(self.training, self.encoding, training_seed(run, self.steps) % 2**31, device)
-        self.learner: Learner = load(f"aigym_baselines.learners.{LEARNERS[agent]}")(
+        self.learner: Learner = load(f"aigym_baselines.learners.{kind_of(agent).learner}")(
             setup, self.settings
         )
         if state is not None:

@@ -17,7 +17,7 @@ class Setup:
     training: Training
     encoding: Encoding
     seed: int
-    """For environments and the learner alike. A resumed run has a new one."""
+    """Seeds both the environments and the learner. A resumed run has a new one."""
     device: str
 
 

@@ -55,7 +55,7 @@ def advance(
             after[unit] = own[3, unit] + own[1, unit] * (before[unit] - own[3, unit])
 
 
-def retreat(
+def backpropagate(
     t: int,
     of_table: np.ndarray,
     of_bias: np.ndarray,
@@ -93,7 +93,7 @@ def retreat(
 
 
 advance = compiled(advance, error_model="numpy", fastmath={"contract"})
-retreat = compiled(retreat, error_model="numpy", fastmath={"contract"})
+backpropagate = compiled(backpropagate, error_model="numpy", fastmath={"contract"})
 
 
 def _products(gates: np.ndarray) -> torch.Tensor:
@@ -130,14 +130,14 @@ class Recurrence(torch.autograd.Function):
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         new, weight = ctx.saved_tensors
         index, memories, gates = ctx.kept
-        del ctx.kept  # `retreat` overwrites it
+        del ctx.kept  # `backpropagate` overwrites it
         _, lanes, width = memories.shape
         of_new, of_bias = torch.zeros_like(new), torch.zeros(3 * width)
         slopes, products = torch.zeros(lanes, width), _products(gates)
         sums = of_new.numpy().reshape(-1, 3, width), of_bias.numpy().reshape(3, width)
         flow = gradients[0].contiguous().numpy(), slopes.numpy()
         for t in reversed(range(len(gates))):
-            retreat(t, *sums, index, memories, gates, *flow)
+            backpropagate(t, *sums, index, memories, gates, *flow)
             slopes.addmm_(products[t], weight)
         of_weight = products.flatten(0, 1).T @ torch.from_numpy(memories[:-1]).flatten(0, 1)
         return of_new, None, slopes, of_weight, of_bias

@@ -20,8 +20,8 @@ from aigym_baselines.learners.episodes import (
 from aigym_baselines.learners.network import Network
 from aigym_baselines.learners.soap import Soap
 from aigym_baselines.learners.tensors import (
+    as_float16,
     checked_device,
-    halves,
     restore_training_state,
     training_state,
 )
@@ -76,12 +76,12 @@ class RL2:
 
     @torch.inference_mode()
     def play(self) -> tuple[Batch, np.ndarray]:
-        """One episode in each lane, and its return."""
+        """An episode a lane, cut short if the budget ends, and the returns of whole ones."""
         settings, shape = self.settings, (self.horizon, self.settings.lanes)
         encoding = self.setup.encoding
         codes = np.zeros((self.horizon + 1, settings.lanes, len(encoding.levels)), np.int16)
         values = np.zeros(codes.shape[:2], np.float32)
-        actions, draws = np.zeros(shape, np.int64), self.rng.random(shape)
+        actions = np.zeros(shape, np.int64)
         log_chances, rewards = np.zeros((2, *shape), np.float32)
         live, terminal, timed = np.zeros((3, *shape), bool)
         playing = np.ones(settings.lanes, bool)
@@ -93,15 +93,19 @@ class RL2:
             activity, memory = self.network(self._one_hot(codes[step]), each, memory)
             outputs = self.network.decide(activity).numpy(force=True)
             values[step] = outputs[:, -1]
-            if not playing.any():
+            if not playing.any() or self.setup.training.steps >= settings.steps:
                 break
-            draw_actions(outputs, draws[step], actions[step], log_chances[step])
+            draw_actions(outputs, self.rng.random(settings.lanes), actions[step], log_chances[step])
             observation, rewards[step], terminal[step], truncated, _ = self.env.step(actions[step])
             timed[step] = observation[settings.clock] if settings.clock else True
             live[step] = playing
             playing &= ~(terminal[step] | truncated)
+        codes, values = codes[: step + 1], values[: step + 1]
+        actions, log_chances, rewards, live, terminal, timed = (
+            array[:step] for array in (actions, log_chances, rewards, live, terminal, timed)
+        )
         rewards *= live
-        returns = rewards.sum(0)
+        returns = rewards.sum(0)[~playing]
         rewards += settings.shaping * np.diff(encoding.potential(codes), axis=0)
         rewards *= settings.reward_scale
         discounts = np.where(timed, np.float32(settings.discount), np.float32(1)) * ~terminal
@@ -154,6 +158,6 @@ class RL2:
         restore_training_state(self.network, self.optimiser, state)
 
     def weights(self) -> Arrays:
-        return halves(
+        return as_float16(
             {name: getattr(self.network, name) for name in ("embed", "gru", "head", "out")}
         )

@@ -14,8 +14,8 @@ from aigym.errors import UsageError
 from aigym_baselines.encodings import Encoding
 from aigym_baselines.learners import Report, Setup
 from aigym_baselines.learners.tensors import (
+    as_float16,
     checked_device,
-    halves,
     restore_training_state,
     training_state,
 )
@@ -140,7 +140,7 @@ class DQN(StableLearner):
 
     def weights(self) -> Arrays:
         first, _, second, _, out = self.model.q_net.q_net
-        return halves({"first": first, "second": second, "out": out})
+        return as_float16({"first": first, "second": second, "out": out})
 
 
 def _clipped(settings: RolloutSettings) -> dict[str, Any]:
@@ -162,7 +162,7 @@ class PPO(StableLearner):
 
     def weights(self) -> Arrays:
         first, _, second, _ = self.model.policy.mlp_extractor.policy_net
-        return halves({"first": first, "second": second, "out": self.model.policy.action_net})
+        return as_float16({"first": first, "second": second, "out": self.model.policy.action_net})
 
 
 class RecurrentPPO(StableLearner):
@@ -179,4 +179,4 @@ class RecurrentPPO(StableLearner):
     def weights(self) -> Arrays:
         policy = self.model.policy
         head = policy.mlp_extractor.policy_net[0]
-        return halves({"lstm": policy.lstm_actor, "head": head, "out": policy.action_net})
+        return as_float16({"lstm": policy.lstm_actor, "head": head, "out": policy.action_net})

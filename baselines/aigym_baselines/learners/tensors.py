@@ -16,7 +16,7 @@ def checked_device(name: str) -> torch.device:
         raise UsageError(f"Device {name!r} cannot be used: {cause}") from None
 
 
-def halves(layers: Mapping[str, torch.nn.Module]) -> Arrays:
+def as_float16(layers: Mapping[str, torch.nn.Module]) -> Arrays:
     tensors = torch.nn.ModuleDict(layers).state_dict()
     return {name: tensor.cpu().half().numpy() for name, tensor in tensors.items()}
 
