@@ -8,7 +8,8 @@ from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP
 from aigym.envs.core.world import Observation
 from aigym.envs.hazard.settings import Level
 from aigym.jit import compiled
-from aigym.tasks.hazard.filter import absorb_cues, prior_chances
+from aigym.tasks.hazard.filter import prior_chances
+from aigym.tasks.hazard.kernels import absorb_cues
 
 
 class HazardMap(NamedTuple):

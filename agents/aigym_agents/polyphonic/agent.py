@@ -10,7 +10,7 @@ from aigym.envs.core.grid import MOVES_AND_STAY, distances_from, successor_table
 from aigym.envs.core.world import Observation, pack
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.hazard.filter import HazardFilter
-from aigym.tasks.hazard.routes import charger_on_the_way, hazard_costs, routes_to
+from aigym.tasks.hazard.kernels import charger_on_the_way, hazard_costs, routes_to
 from aigym_agents.maths import argmax
 from aigym_agents.polyphonic.modes import detour, follow_modes, mode_posterior, refresh
 from aigym_agents.polyphonic.planning import CELL, voice_posteriors

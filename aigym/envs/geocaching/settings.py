@@ -64,6 +64,13 @@ class GeocachingSettings(Settings):
         """The cells where the cache can be."""
         return np.flatnonzero(np.maximum(*_offsets(hint)) <= self.radius)
 
+    def cells_around(self, hint: int) -> np.ndarray:
+        """(width²,) the cell at each offset from the hint, row by row, or -1 off the grid."""
+        rows, columns = np.indices((self.width, self.width)).reshape(2, -1) - self.radius
+        rows, columns = rows + hint // SIDE, columns + hint % SIDE
+        inside = (rows >= 0) & (rows < SIDE) & (columns >= 0) & (columns < SIDE)
+        return np.where(inside, rows * SIDE + columns, -1)
+
     def steps_to_window(self, hint: int) -> np.ndarray:
         """(cells,) the distance to the window, which is 0 inside it."""
         return np.maximum(_offsets(hint) - self.radius, 0).sum(axis=0)

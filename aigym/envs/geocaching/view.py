@@ -7,12 +7,13 @@ from aigym.envs.geocaching.settings import CELLS, SIDE
 from aigym.envs.geocaching.world import Geocaching
 from aigym.jit import Record
 
-WINDOW = (176, 214, 184)
+WINDOW, USUAL = (176, 214, 184), (84, 160, 112)
 
 
 def picture(world: Geocaching, state: Record) -> np.ndarray:
     colours = np.full((CELLS, 3), PAPER)
     colours[world.settings.window(state.hint)] = WINDOW
+    colours[world.usual_cells(state)] = USUAL
     canvas = Canvas(colours.reshape(SIDE, SIDE, 3), _caption(world, state))
     canvas.disc(state.cache, GOAL, 0.85)
     canvas.label(state.hint, "?")
@@ -23,6 +24,7 @@ def picture(world: Geocaching, state: Record) -> np.ndarray:
 def text(world: Geocaching, state: Record) -> str:
     symbols = np.full(CELLS, ".")
     symbols[world.settings.window(state.hint)] = ":"
+    symbols[world.usual_cells(state)] = "o"
     symbols[[state.hint, state.cache, state.cell]] = "?", "$", "@"
     rows = [" ".join(row) for row in symbols.reshape(SIDE, SIDE).tolist()]
     return "\n".join([*rows, _caption(world, state)])

@@ -5,7 +5,7 @@ import colorsys
 import numpy as np
 
 from aigym.envs.core.canvas import AGENT, GOAL, INK, PAPER, WALL, WHITE, Canvas, Colour
-from aigym.envs.hazard.maps import CHARGER, HAZARD, SYMBOLS
+from aigym.envs.hazard.maps import CHARGER, FLOOR, HAZARD, SYMBOLS
 from aigym.envs.hazard.world import HazardGrid
 from aigym.jit import Record
 
@@ -16,7 +16,7 @@ _GOLDEN_TURN = 0.382
 
 def picture(grid: HazardGrid, *players: Record) -> np.ndarray:
     tiles, size = players[0].tiles, grid.level.size
-    canvas = Canvas(TILE_COLOURS[tiles].reshape(size, size, 3), _caption(players))
+    canvas = Canvas(TILE_COLOURS[tiles].reshape(size, size, 3), _caption(grid, players))
     for kind, sign in ((CHARGER, "+"), (HAZARD, "x")):
         for cell in np.flatnonzero(tiles == kind).tolist():
             canvas.label(cell, sign)
@@ -38,7 +38,7 @@ def text(grid: HazardGrid, *players: Record) -> str:
     for field, symbol in (("start", "S"), ("goal", "G"), ("cell", "@")):
         symbols[[player[field] for player in players]] = symbol
     rows = [" ".join(row) for row in symbols.reshape(grid.level.size, -1).tolist()]
-    return "\n".join([*rows, _caption(players)])
+    return "\n".join([*rows, _caption(grid, players)])
 
 
 def _colour(number: int) -> Colour:
@@ -46,8 +46,10 @@ def _colour(number: int) -> Colour:
     return (round(red), round(green), round(blue)) if number else AGENT
 
 
-def _caption(players: tuple[Record, ...]) -> str:
+def _caption(grid: HazardGrid, players: tuple[Record, ...]) -> str:
     steps, goals = max(player.steps for player in players), sum(player.goals for player in players)
     batteries = " ".join(str(player.battery) for player in players)
     hit = "   hit!" if any(player.hit and player.steps == steps for player in players) else ""
-    return f"step {steps}   goals {goals}   battery {batteries}{hit}"
+    p_detect, p_false = players[0].cue_chances[[HAZARD, FLOOR]]
+    sensor = f"   sensor {p_detect:.2g}/{p_false:.2g}" if grid.settings.is_open else ""
+    return f"step {steps}   goals {goals}   battery {batteries}{sensor}{hit}"

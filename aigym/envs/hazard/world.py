@@ -10,7 +10,7 @@ from aigym.envs.core.grid import MOVES_AND_STAY
 from aigym.envs.core.kernels import kernels_for
 from aigym.envs.core.stream import STREAM
 from aigym.envs.core.world import World
-from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter
+from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter, fit_sensor
 from aigym.envs.hazard.maps import FLOOR, MAX_SIZE, SYMBOLS, read_map
 from aigym.envs.hazard.sensors import MAX_SENSORS
 from aigym.envs.hazard.settings import LEVELS, HazardSettings
@@ -36,7 +36,7 @@ class HazardGrid(World):
     Settings = HazardSettings
     dynamics = DYNAMICS
     viewer = "aigym.envs.hazard.view"
-    options = ("map", "goal")
+    options = ("map", "goal", "sensor")
     action_names = MOVES_AND_STAY
     settings: HazardSettings
 
@@ -94,8 +94,18 @@ class HazardGrid(World):
                 f"charger_spacing={level.charger_spacing} and charger_reach={level.charger_reach}."
             ) from None
 
-    def fix(self, state: Record, map: Any = None, goal: Any = None, **_: Any) -> None:
-        """`map` is a world of this size, as text. `goal` is the first goal's cell."""
+    def fix(
+        self, state: Record, map: Any = None, goal: Any = None, sensor: Any = None, **_: Any
+    ) -> None:
+        """`map` is a world of this size, as text. `goal` is the first goal's cell.
+
+        `sensor` is a pair of chances: `p_detect` and `p_false`.
+        """
+        if sensor is not None:
+            pair = np.array(sensor, object)
+            if pair.shape != (2,):
+                raise UsageError(f"sensor must be (p_detect, p_false), not {sensor!r:.80}.")
+            fit_sensor(state, *(checked("A sensor's chance", p, float, (0, 1)) for p in pair))
         size = self.level.size
         if map is not None:
             tiles, starts = read_map(checked("map", map, str))

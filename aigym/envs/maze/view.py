@@ -22,7 +22,7 @@ def palette(colours: int) -> np.ndarray:
 def picture(maze: Maze, state: Record) -> np.ndarray:
     layout = maze.layout
     colours = np.full((layout.side**2, 3), WALL)
-    colours[layout.cells] = palette(layout.colour_count)[layout.colours]
+    colours[layout.cells] = palette(layout.colour_count)[maze.colours(state)]
     canvas = Canvas(colours.reshape(layout.side, layout.side, 3), _caption(maze, state))
     for letter, cell in _goal_cells(maze, state).items():
         canvas.disc(cell, GOAL if letter == _next_letter(maze, state) else WHITE, 0.85)
@@ -34,7 +34,7 @@ def picture(maze: Maze, state: Record) -> np.ndarray:
 def text(maze: Maze, state: Record) -> str:
     layout = maze.layout
     symbols = np.full(layout.side**2, "#")
-    symbols[layout.cells] = np.array(list(TILE_SYMBOLS))[layout.colours % len(TILE_SYMBOLS)]
+    symbols[layout.cells] = np.array(list(TILE_SYMBOLS))[maze.colours(state) % len(TILE_SYMBOLS)]
     for letter, cell in _goal_cells(maze, state).items():
         symbols[cell] = letter
     symbols[layout.cells[state.tile]] = "@"
@@ -44,13 +44,14 @@ def text(maze: Maze, state: Record) -> str:
 
 def _goal_cells(maze: Maze, state: Record) -> dict[str, int]:
     cells = maze.layout.cells[maze.layout.centres[maze.goal_wells(state)]]
-    return dict(zip(maze.settings.sequence.upper(), cells, strict=True))
+    return dict(zip(maze.letters(state), cells, strict=True))
 
 
 def _next_letter(maze: Maze, state: Record) -> str:
-    return maze.settings.sequence.upper()[state.phase]
+    return maze.letters(state)[state.phase]
 
 
 def _caption(maze: Maze, state: Record) -> str:
     block = f"   block {state.block + 1}" if maze.settings.blocks > 1 else ""
-    return f"step {state.steps}{block}   next goal {_next_letter(maze, state)}"
+    loop = f"   loop {maze.letters(state)}" if maze.settings.draw_loop else ""
+    return f"step {state.steps}{block}{loop}   next goal {_next_letter(maze, state)}"

@@ -7,14 +7,20 @@ from gymnasium import spaces
 
 from aigym.envs.core.grid import MOVES
 from aigym.envs.core.world import Fields, World
-from aigym.envs.maze.dynamics import DYNAMICS
-from aigym.envs.maze.layout import build_layout
-from aigym.envs.maze.loops import MAX_LOOP, Loop
-from aigym.envs.maze.open_dynamics import OPEN_DYNAMICS
+from aigym.envs.maze.dynamics import DYNAMICS, draw_schedule
+from aigym.envs.maze.layout import WELL_COLOURS, build_layout
+from aigym.envs.maze.loops import MAX_LOOP, Loop, loop_of, spelling
+from aigym.envs.maze.open_dynamics import OPEN_DYNAMICS, take_loop
 from aigym.envs.maze.settings import MAX_PHASES, MAX_SYMBOLS, MazeSettings
 from aigym.errors import UsageError
-from aigym.jit import Record
+from aigym.jit import Record, compiled
 from aigym.settings import checked
+
+
+@compiled
+def _start_loop(state: Record, shared: np.ndarray, number: int) -> None:
+    take_loop(state, shared[0], number)
+    draw_schedule(state, shared[0], state)
 
 
 def _capacity(count: int, smallest: int) -> int:
@@ -54,7 +60,7 @@ class Maze(World):
     Settings = MazeSettings
     dynamics = DYNAMICS
     viewer = "aigym.envs.maze.view"
-    options = ("goals", "start")
+    options = ("goals", "start", "loop", "colours")
     action_names = MOVES
     settings: MazeSettings
 
@@ -113,13 +119,66 @@ class Maze(World):
         """The well of each phase of the current block."""
         return state["goals"][list(self.loop(state))]
 
-    def fix(self, state: Record, goals: Any = None, start: Any = None, **_: Any) -> None:
-        """`goals` is a well for each symbol, or one such row a block. `start` is a tile."""
+    def letters(self, state: Record) -> str:
+        """The episode's order of goals, a letter each."""
+        settings = self.settings
+        return spelling(self.loop(state)) if settings.draw_loop else settings.sequence.upper()
+
+    def colours(self, state: Record) -> np.ndarray:
+        """(tiles,) the episode's colouring."""
+        fixed = self.layout.colours
+        return state["colours"][: len(fixed)] if self.settings.draw_colours else fixed
+
+    def fix(
+        self,
+        state: Record,
+        goals: Any = None,
+        start: Any = None,
+        loop: Any = None,
+        colours: Any = None,
+        **_: Any,
+    ) -> None:
+        """`goals` is a well for each symbol, or one such row a block. `start` is a tile.
+
+        `loop` is written as `sequence` is. `colours` has one for each well tile, row by row.
+        """
         if start is not None:
             state.tile = checked("start", start, int, (0, len(self.layout.cells) - 1))
-        if goals is None:
-            return
-        blocks, symbols, wells = self.settings.blocks, self.settings.symbols, self.settings.wells
+        if colours is not None:
+            self._fix_colours(state, colours)
+        if loop is not None:
+            self._fix_loop(state, checked("loop", loop, str))
+        if goals is not None:
+            if self.settings.draw_loop and loop is None:
+                raise UsageError("goals needs the option loop too, as loops differ in their goals.")
+            self._fix_goals(state, goals)
+
+    def _fix_colours(self, state: Record, colours: Any) -> None:
+        if not self.settings.draw_colours:
+            raise UsageError("The option colours needs draw_colours=True.")
+        tiles, given = np.flatnonzero(self.layout.colours < WELL_COLOURS), np.array(colours, object)
+        if given.shape != tiles.shape:
+            raise UsageError(
+                f"colours must be {len(tiles)} numbers, one a well tile, not shape {given.shape}."
+            )
+        state.colours[tiles] = [checked("A colour", c, int, (0, WELL_COLOURS - 1)) for c in given]
+
+    def _fix_loop(self, state: Record, letters: str) -> None:
+        settings = self.settings
+        if not settings.draw_loop:
+            raise UsageError("The option loop needs draw_loop=True.")
+        loop = loop_of(letters.upper()) if letters.isalnum() else ()
+        if loop not in self._loops:
+            raise UsageError(
+                f"loop must be one that can be drawn, such as {spelling(self._loops[-1])!r}: "
+                f"{settings.shortest_loop} to {settings.longest_loop} letters, none twice running, "
+                f"and no repeat of a shorter loop, not {letters[:80]!r}."
+            )
+        _start_loop(state, self.rules, self._loops.index(loop))
+
+    def _fix_goals(self, state: Record, goals: Any) -> None:
+        blocks, wells = self.settings.blocks, self.settings.wells
+        symbols = list(dict.fromkeys(self.letters(state)))
         rows = np.atleast_2d(np.array(goals, object))
         if rows.shape not in ((1, len(symbols)), (blocks, len(symbols))):
             raise UsageError(

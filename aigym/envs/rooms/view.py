@@ -4,7 +4,7 @@ import colorsys
 
 import numpy as np
 
-from aigym.envs.core.canvas import AGENT, GOAL, Canvas
+from aigym.envs.core.canvas import AGENT, GOAL, WHITE, Canvas
 from aigym.envs.rooms.settings import CELLS, MOVES_PER_VISIT, ROOMS, SIDE
 from aigym.envs.rooms.world import Rooms
 from aigym.jit import Record
@@ -17,6 +17,8 @@ PALETTE = 255 * np.array(
 
 def picture(rooms: Rooms, state: Record) -> np.ndarray:
     canvas = Canvas(np.full((SIDE, SIDE, 3), PALETTE[state.colour]), _caption(rooms, state))
+    for cell in rooms.concepts(state):
+        canvas.disc(cell, WHITE, 0.3)
     canvas.disc(rooms.reward_cell(state), GOAL, 0.8)
     canvas.disc(state.cell, AGENT, 0.5)
     return canvas.pixels()
@@ -24,6 +26,7 @@ def picture(rooms: Rooms, state: Record) -> np.ndarray:
 
 def text(rooms: Rooms, state: Record) -> str:
     symbols = np.full(CELLS, ".")
+    symbols[rooms.concepts(state)] = "o"
     symbols[[rooms.reward_cell(state), state.cell]] = "$", "@"
     rows = [" ".join(row) for row in symbols.reshape(SIDE, SIDE).tolist()]
     return "\n".join([*rows, _caption(rooms, state)])

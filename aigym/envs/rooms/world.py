@@ -25,6 +25,13 @@ from aigym.jit import Record
 from aigym.settings import checked
 
 
+def _cells(name: str, given: np.ndarray) -> list[int]:
+    cells = [checked(name, cell, int, (0, CELLS - 1)) for cell in given]
+    if START in cells:
+        raise UsageError(f"{name} cannot be the start, cell {START}.")
+    return cells
+
+
 class Rooms(World):
     """Hidden fields: `room`, and `reward_cells[kind]`.
 
@@ -34,7 +41,7 @@ class Rooms(World):
     Settings = RoomsSettings
     dynamics = DYNAMICS
     viewer = "aigym.envs.rooms.view"
-    options = ("reward_cells", "room")
+    options = ("reward_cells", "room", "concepts")
     action_names = MOVES
     settings: RoomsSettings
 
@@ -69,16 +76,45 @@ class Rooms(World):
         """The cell that pays in the current room."""
         return int(state["reward_cells"][KIND_OF_ROOM[state["room"]]])
 
-    def fix(self, state: Record, reward_cells: Any = None, room: Any = None, **_: Any) -> None:
-        """`reward_cells` is a cell for each kind of room. `room` is the first to be visited."""
+    def concepts(self, state: Record) -> list[int]:
+        """The cells that the episode drew for its rooms to share, if it drew any."""
+        drawn = self.settings.draw_concepts
+        return state["concepts"][: state["concept_count"]].tolist() if drawn else []
+
+    def fix(
+        self,
+        state: Record,
+        reward_cells: Any = None,
+        room: Any = None,
+        concepts: Any = None,
+        **_: Any,
+    ) -> None:
+        """`reward_cells` is a cell for each kind of room. `room` is the first to be visited.
+
+        `concepts` is the cells from which the reward cells are drawn.
+        """
         if room is not None:
             state.room = checked("room", room, int, (0, ROOMS - 1))
+        if concepts is not None:
+            self._fix_concepts(state, np.array(concepts, object))
         if reward_cells is None:
             return
         given = np.array(reward_cells, object)
         if given.shape != (KINDS,):
             raise UsageError(f"reward_cells must be {KINDS} cells, not shape {given.shape}.")
-        cells = [checked("A reward cell", cell, int, (0, CELLS - 1)) for cell in given]
-        if START in cells:
-            raise UsageError(f"A reward cell cannot be the start, cell {START}.")
+        cells = _cells("A reward cell", given)
+        if concepts is None and self.settings.draw_concepts:
+            self._fix_concepts(state, np.unique(cells))
+        elif concepts is not None and not set(cells) <= set(self.concepts(state)):
+            raise UsageError(f"reward_cells must be among the concepts, {self.concepts(state)}.")
         state.reward_cells[:] = cells
+
+    def _fix_concepts(self, state: Record, given: np.ndarray) -> None:
+        if not self.settings.draw_concepts:
+            raise UsageError("The option concepts needs draw_concepts=True.")
+        cells = _cells("A concept", given) if given.ndim == 1 else []
+        if not cells or len(set(cells)) < len(cells):
+            raise UsageError(f"concepts must be different cells, not {given.tolist()!r:.80}.")
+        state.concept_count = len(cells)
+        state.concepts[: len(cells)] = cells
+        state.reward_cells[:] = np.random.default_rng(int(state.rng)).choice(cells, KINDS)

@@ -27,15 +27,35 @@ FORMS: dict[str, dict[str, Any]] = {
 """The settings of the thesis' sections 5.4, 5.6 and 5.8, and of 5.8 with its sides swapped."""
 
 
+def _slots(text: Any, letters: int, blocks: int) -> list[tuple[int, ...]]:
+    """A word of slots for each block, from one word or as many as blocks. Empty if malformed."""
+    words = text.upper().replace(",", " ").split() if isinstance(text, str) else []
+    if len(words) not in (1, blocks) or any(
+        len(w) != letters or set(w) - set("LCR") for w in words
+    ):
+        return []
+    return [tuple(map("LCR".index, word)) for word in words] * (blocks // len(words))
+
+
 def parse_rule(rule: Any, blocks: int) -> list[tuple[int, ...]]:
-    """For each block, the slot that holds the answer under each centre image."""
-    words = rule.upper().replace(",", " ").split() if isinstance(rule, str) else []
-    if len(words) not in (1, blocks) or any(len(w) != 3 or set(w) - set("LCR") for w in words):
+    """For each block, the slot that holds the answer under each image of the cue."""
+    slots = _slots(rule, len(IMAGES), blocks)
+    if not slots:
         raise UsageError(
             "rule must be three of the letters L, C and R, the slots for tool, house and face, "
             f"such as 'LCR', once or for each of the {blocks} blocks, not {rule!r:.80}."
         )
-    return [tuple(map("LCR".index, word)) for word in words] * (blocks // len(words))
+    return slots
+
+
+def parse_cue(cue: Any, blocks: int) -> list[int]:
+    """For each block, the slot whose image the rule reads."""
+    slots = _slots(cue, 1, blocks)
+    if not slots:
+        raise UsageError(
+            f"cue must be L, C or R, once or for each of the {blocks} blocks, not {cue!r:.80}."
+        )
+    return [slot for (slot,) in slots]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -15,12 +15,13 @@ def picture(world: RuleLearning, state: Record) -> np.ndarray:
     """The slots, light where revealed, above the rule, with the part that applies in gold."""
     colours = np.array([[MASKED] * 3, [WALL] * 3])
     colours[0, np.arange(3) == state.where] = PAPER
-    colours[1, state.images[1]] = GOAL
+    cue = state.images[world.cue_slot(state)]
+    colours[1, cue] = GOAL
     canvas = Canvas(colours, _caption(world, state))
     for slot, image in enumerate(state.images):
         canvas.label(slot, IMAGES[image], size=0.25)
     for image, part in enumerate(_rule(state)):
-        canvas.label(3 + image, part, INK if image == state.images[1] else PAPER, 0.13)
+        canvas.label(3 + image, part, INK if image == cue else PAPER, 0.13)
     return canvas.pixels()
 
 
@@ -41,4 +42,5 @@ def _caption(world: RuleLearning, state: Record) -> str:
     block = f"block {state.block + 1}   " if world.settings.blocks > 1 else ""
     trial = min(state.trial + 1, world.settings.trials)
     feedback = FEEDBACK[state.feedback]
-    return f"{block}trial {trial}   reveals left {state.reveals_left}   {feedback}".rstrip()
+    cue = f"cue {SLOTS[world.cue_slot(state)]}   " if world.settings.draw_cue else ""
+    return f"{block}trial {trial}   {cue}reveals left {state.reveals_left}   {feedback}".rstrip()

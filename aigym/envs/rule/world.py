@@ -18,8 +18,10 @@ from aigym.envs.rule.settings import (
     SLOTS,
     TOOL,
     RuleSettings,
+    parse_cue,
     parse_rule,
 )
+from aigym.errors import UsageError
 from aigym.jit import Record
 
 
@@ -32,7 +34,7 @@ class RuleLearning(World):
     Settings = RuleSettings
     dynamics = DYNAMICS
     viewer = "aigym.envs.rule.view"
-    options = ("rule",)
+    options = ("rule", "cue")
     action_names = (*(f"reveal {slot}" for slot in SLOTS), *(f"answer {name}" for name in IMAGES))
     settings: RuleSettings
 
@@ -91,7 +93,14 @@ class RuleLearning(World):
         """The slot that holds this trial's answer."""
         return int(state["rule"][state["block"], state["images"][self.cue_slot(state)]])
 
-    def fix(self, state: Record, rule: Any = None, **_: Any) -> None:
-        """`rule` is written as the setting is: 'LCR', or a word for each block."""
+    def fix(self, state: Record, rule: Any = None, cue: Any = None, **_: Any) -> None:
+        """`rule` is written as the setting is: 'LCR', or a word for each block.
+
+        `cue` is the slot that it reads: 'L', 'C' or 'R', or a letter for each block.
+        """
+        if cue is not None:
+            if not self.settings.draw_cue:
+                raise UsageError("The option cue needs draw_cue=True.")
+            state.cue[: self.settings.blocks] = parse_cue(cue, self.settings.blocks)
         if rule is not None:
             state.rule[: self.settings.blocks] = parse_rule(rule, self.settings.blocks)

@@ -9,8 +9,13 @@ def geocaching_metrics(episode: Episode) -> dict[str, float]:
     finds = np.flatnonzero(episode.rewards) + 1
     if not episode.world.settings.renew:
         finds = finds[:1]
-    return {
+    metrics = {
         "caches": len(finds),
         "steps_per_cache": finds[-1] / len(finds) if len(finds) else np.nan,
         "cells_visited": len(np.unique(episode.states["cell"])),
     }
+    if episode.world.settings.offsets:
+        steps = len(episode.rewards)
+        metrics["early_caches"] = np.sum(finds <= steps // 3)
+        metrics["late_caches"] = np.sum(finds > steps - steps // 3)
+    return metrics

@@ -3,13 +3,13 @@
 from aigym.tasks.geocaching.display import geocaching_display
 from aigym.tasks.geocaching.metrics import geocaching_metrics
 from aigym.tasks.geocaching.model import GeocachingModel
-from aigym.tasks.geocaching.yardsticks import GeocachingOracle, GeocachingReference
+from aigym.tasks.geocaching.yardsticks import GeocachingOracle, reference
 from aigym.tasks.task import Task
 
 GEOCACHING = Task(
     summary="Travel to a hint, search the cells around it for a cache, and get a new hint",
     oracle=GeocachingOracle,
-    reference=GeocachingReference,
+    reference=reference,
     model=GeocachingModel.of,
     display=geocaching_display,
     metrics=geocaching_metrics,

@@ -1,110 +1,95 @@
-"""Cheapest routes over a grid whose cells have costs."""
+"""Cheapest routes over a grid whose cells have costs.
+
+`successors` is (cells, 4 or 5): where up, right, down and left lead, as `successor_table` gives it.
+`costs` is (cells,): what a route pays to enter each cell, from 1 to 254, or inf where it cannot.
+"""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from aigym.envs.core.grid import STAY, UNREACHABLE
-from aigym.envs.hazard.dynamics import GATE_MIDPOINT
-from aigym.jit import compiled
+from aigym.envs.core.grid import STAY
+from aigym.errors import UsageError
+from aigym.settings import checked
+from aigym.tasks.hazard import kernels
+from aigym.tasks.hazard.arrays import checked_array
 
-_BUCKETS = 256
-_DEAREST = _BUCKETS - 2.0
-
-
-@compiled
-def hazard_costs(chances: np.ndarray, aversion: float) -> np.ndarray:
-    """(cells,) 1 - aversion ln(1 - p): a step, and the surprise of surviving it."""
-    costs = np.empty(len(chances))
-    for cell in range(len(chances)):
-        certain = chances[cell] >= 1 and aversion > 0
-        surprise = -math.log(max(1 - chances[cell], 1e-300))
-        costs[cell] = np.inf if certain else 1 + aversion * surprise
-    return costs
+_STEPS = (0, 2**31)
 
 
-@compiled
-def routes_to(
-    successors: np.ndarray, costs: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the cost of the cheapest route to any target, and its length in steps.
+def hazard_costs(chances: Any, aversion: float) -> np.ndarray:
+    """(cells,) 1 - aversion ln(1 - p): a step, and the surprise of surviving it.
 
-    A route pays for each cell that it enters: at least 1, at most 254, or inf where blocked. With
-    no cost below 1, Dijkstra's queue can be buckets of width 1, which makes the search linear.
+    A certain hazard costs inf, and any other at most 254.
     """
-    cells = len(costs)
-    totals, steps = np.empty(cells), np.empty(cells, np.int64)
-    for cell in range(cells):
-        totals[cell], steps[cell] = np.inf, UNREACHABLE
-    # Each bucket is a linked list of entries. A cell is filed by its total plus its own cost.
-    heads = np.empty(_BUCKETS, np.int64)
-    for bucket in range(_BUCKETS):
-        heads[bucket] = -1
-    filed, links = np.empty(5 * cells, np.int64), np.empty(5 * cells, np.int64)
-    done = np.zeros(cells, np.uint8)
-    entries = 0
-    for target in targets:
-        totals[target], steps[target] = 0.0, 0
-        if costs[target] < np.inf:
-            bucket = int(min(costs[target], _DEAREST))
-            filed[entries], links[entries], heads[bucket] = target, heads[bucket], entries
-            entries += 1
-    current = taken = 0
-    while taken < entries:
-        while heads[current] < 0:
-            current = (current + 1) % _BUCKETS
-        cell, heads[current] = filed[heads[current]], links[heads[current]]
-        taken += 1
-        if done[cell]:
-            continue
-        done[cell] = 1
-        total = totals[cell] + min(costs[cell], _DEAREST)
-        for move in range(STAY):
-            other = successors[cell, move]
-            if total < totals[other]:
-                totals[other], steps[other] = total, steps[cell] + 1
-                if costs[other] < np.inf:
-                    bucket = int(total + min(costs[other], _DEAREST)) % _BUCKETS
-                    filed[entries], links[entries], heads[bucket] = other, heads[bucket], entries
-                    entries += 1
-    return totals, steps
+    chances = checked_array("chances", chances, float, (None,), (0, 1))
+    costs = kernels.hazard_costs(chances, checked("aversion", aversion, float, (0, 10**9)))
+    return np.where(costs < math.inf, np.minimum(costs, kernels.DEAREST), costs)
 
 
-@compiled
-def first_move(successors: np.ndarray, costs: np.ndarray, totals: np.ndarray, cell: int) -> int:
-    """The action that starts the cheapest route, given `totals` from `routes_to`."""
-    best, least = STAY, np.inf
-    for move in range(STAY):
-        ahead = successors[cell, move]
-        if totals[cell] > 0 and ahead != cell and costs[ahead] + totals[ahead] < least:
-            best, least = move, costs[ahead] + totals[ahead]
-    return best
+def _checked_grid(successors: Any, costs: Any) -> tuple[np.ndarray, np.ndarray]:
+    successors = checked_array("successors", successors, int, (None, None))
+    cells, actions = successors.shape
+    if actions not in (STAY, STAY + 1):
+        raise UsageError(f"successors must have {STAY} or {STAY + 1} columns, not {actions}.")
+    moves = checked_array("successors", successors[:, :STAY], int, (cells, STAY), (0, cells - 1))
+    costs = checked_array("costs", costs, float, (cells,), (1, math.inf))
+    checked_array("Finite costs", costs[costs < math.inf], float, (None,), (1, kernels.DEAREST))
+    return moves, costs
 
 
-@compiled
+def routes_to(successors: Any, costs: Any, targets: Any) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell, the cost of the cheapest route to any of `targets`, and its length in steps.
+
+    Both are (cells,). Walls, and cells with no route, get inf and `UNREACHABLE`.
+    """
+    moves, costs = _checked_grid(successors, costs)
+    targets = np.unique(checked_array("targets", targets, int, (None,), (0, len(costs) - 1)))
+    # The search runs outwards from the targets, so it needs moves that can be undone.
+    cells = np.arange(len(moves))[:, None]
+    one_way = ~(moves[moves] == cells[..., None]).any(axis=2) & (moves != cells)
+    faulty = np.intersect1d(np.nonzero(one_way)[0], np.union1d(moves[moves != cells], targets))
+    if len(faulty):
+        raise UsageError(
+            f"A move from cell {faulty[0]} cannot be undone: targets must not be walls, and "
+            "successors must have no one-way moves."
+        )
+    return kernels.routes_to(moves, costs, targets)
+
+
+def first_move(successors: Any, costs: Any, totals: Any, cell: int) -> int:
+    """The action that starts the cheapest route from `cell`, given `totals` from `routes_to`."""
+    moves, costs = _checked_grid(successors, costs)
+    totals = checked_array("totals", totals, float, costs.shape)
+    return kernels.first_move(moves, costs, totals, checked("cell", cell, int, (0, len(costs) - 1)))
+
+
 def charger_on_the_way(
-    chargers: np.ndarray,
-    to_here: np.ndarray,
-    here_steps: np.ndarray,
-    to_goal: np.ndarray,
-    goal_steps: np.ndarray,
+    chargers: Any,
+    to_here: Any,
+    here_steps: Any,
+    to_goal: Any,
+    goal_steps: Any,
     onward: float,
     battery: int,
     capacity: int,
 ) -> int:
-    """Where to stop before a goal at which `onward` steps of battery must be left.
+    """Which of the cells `chargers` to stop at, before a goal that needs `onward` steps to spare.
 
-    Best is the cheapest detour after which a full battery will do. Next is the charger nearest to
-    the goal. If none can be reached before moves begin to fail, it is the nearest one.
+    The four (cells,) arrays are what `routes_to` returns for the agent's cell and for the goal.
     """
-    best, least = chargers[0], (3, np.inf)
-    for charger in chargers:
-        if here_steps[charger] > max(0, battery - 1.5 * GATE_MIDPOINT * capacity):
-            rank = (2, float(here_steps[charger]))
-        elif goal_steps[charger] + onward > capacity:
-            rank = (1, to_goal[charger])
-        else:
-            rank = (0, to_here[charger] + to_goal[charger])
-        if rank < least:
-            best, least = charger, rank
-    return best
+    to_here = checked_array("to_here", to_here, float, (None,))
+    chargers = checked_array("chargers", chargers, int, (None,), (0, len(to_here) - 1))
+    if not len(chargers):
+        raise UsageError("chargers must have at least one cell.")
+    return kernels.charger_on_the_way(
+        chargers,
+        to_here,
+        checked_array("here_steps", here_steps, int, to_here.shape, _STEPS),
+        checked_array("to_goal", to_goal, float, to_here.shape),
+        checked_array("goal_steps", goal_steps, int, to_here.shape, _STEPS),
+        checked("onward", onward, float, _STEPS),
+        checked("battery", battery, int, _STEPS),
+        checked("capacity", capacity, int, _STEPS),
+    )

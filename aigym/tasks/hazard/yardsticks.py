@@ -9,7 +9,9 @@ from aigym.envs.hazard.settings import Level
 from aigym.jit import compiled
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.hazard.filter import HazardFilter
-from aigym.tasks.hazard.routes import charger_on_the_way, first_move, hazard_costs, routes_to
+from aigym.tasks.hazard.kernels import charger_on_the_way, first_move, hazard_costs, routes_to
+from aigym.tasks.hazard.model import OpenLevel
+from aigym.tasks.hazard.posterior import SensorFilter
 from aigym.tasks.yardsticks import Oracle
 
 AVERSION = 20.0
@@ -81,8 +83,8 @@ class HazardOracle(Oracle):
         self.observation = observation
 
 
-class HazardReference:
-    """Plans on costs that rise with the believed chance of a hazard."""
+class FixedSensorReference:
+    """Plans on costs that rise with the chance of a hazard, as the level's sensor would have it."""
 
     informed = True
     teammates = True
@@ -92,8 +94,11 @@ class HazardReference:
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.navigator = Navigator(self.level, observation)
-        self.filter = HazardFilter(self.level, observation)
+        self.filter = self._new_filter(observation)
         self.observation = observation
+
+    def _new_filter(self, observation: Observation) -> HazardFilter:
+        return HazardFilter(self.level, observation)
 
     def act(self) -> int:
         return self.navigator.act(self.observation, hazard_costs(self.filter.chances, AVERSION))
@@ -104,3 +109,20 @@ class HazardReference:
 
     def beliefs(self) -> dict[str, np.ndarray]:
         return {"hazard": self.filter.as_grid(self.filter.chances)}
+
+
+class HazardReference(FixedSensorReference):
+    """Where episodes draw the sensor, it infers that too."""
+
+    def _new_filter(self, observation: Observation) -> HazardFilter:
+        if isinstance(self.level, OpenLevel):
+            return SensorFilter(self.level, observation)
+        return super()._new_filter(observation)
+
+    def beliefs(self) -> dict[str, np.ndarray]:
+        """`hazard` is (size, size). `sensor`, where it is drawn, is over the model's `sensors`."""
+        drawn = {"sensor": self.filter.sensors} if isinstance(self.filter, SensorFilter) else {}
+        return super().beliefs() | drawn
+
+
+BLIND = FixedSensorReference

@@ -56,4 +56,8 @@ def maze_metrics(episode: Episode) -> dict[str, float]:
             b.legs[b.phases] == b.shortest_legs[b.phases] for b in blocks if len(b.legs) > b.phases
         ],
     }
+    if episode.world.settings.is_open:
+        rates = [b.rewards.mean() / b.optimal_rate for b in blocks]
+        values["first_block_rate"] = rates[:1]
+        values["late_blocks_rate"] = rates[(len(rates) + 1) // 2 :]
     return {name: float(np.mean(each)) if each else math.nan for name, each in values.items()}

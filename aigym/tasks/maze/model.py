@@ -9,7 +9,10 @@ from aigym.envs.maze.world import Maze
 
 @dataclasses.dataclass(frozen=True)
 class MazeModel:
-    """The map and the settings, but neither the goals nor the agent's place."""
+    """The map and the settings, but neither the goals nor the agent's place.
+
+    With `draw_colours`, the colours of the layout's well tiles are not those of any episode.
+    """
 
     layout: Layout
     settings: MazeSettings

@@ -5,13 +5,13 @@ import dataclasses
 from aigym.tasks.maze.display import maze_display
 from aigym.tasks.maze.metrics import maze_metrics
 from aigym.tasks.maze.model import MazeModel
-from aigym.tasks.maze.yardsticks import MazeOracle, MazeReference
+from aigym.tasks.maze.yardsticks import MazeOracle, reference
 from aigym.tasks.task import Task
 
 MAZE = Task(
     summary="Find hidden goals in a maze of repeated colours, and visit them in a repeating order",
     oracle=MazeOracle,
-    reference=MazeReference,
+    reference=reference,
     model=MazeModel.of,
     display=maze_display,
     metrics=maze_metrics,

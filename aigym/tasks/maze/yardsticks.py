@@ -1,30 +1,15 @@
 """The maze's `oracle` and `reference`."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
 from aigym.envs.core.world import Observation
+from aigym.tasks.bayes import informed
 from aigym.tasks.briefing import Briefing
-from aigym.tasks.maze.model import MazeModel
+from aigym.tasks.maze.open_reference import OpenMazeReference
+from aigym.tasks.maze.routes import Routes
 from aigym.tasks.yardsticks import Oracle
-
-
-class Routes:
-    """A maze's tables as lists, which Python indexes faster than arrays. Copies share them."""
-
-    def __init__(self, model: MazeModel) -> None:
-        layout = model.layout
-        self.symbol_at = model.settings.symbol_at_phase
-        self.colours = layout.colours.tolist()
-        self.successors = layout.successors.tolist()
-        self.steps_to = layout.steps_to.tolist()
-        self.action_to = layout.steps_after.argmin(axis=2).tolist()
-        self.well_at = {tile: well for well, tile in enumerate(layout.centres.tolist())}
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Routes":
-        return self
 
 
 class MazeOracle(Oracle):
@@ -33,10 +18,13 @@ class MazeOracle(Oracle):
     def __init__(self, briefing: Briefing) -> None:
         self.routes = Routes(briefing.model)
 
+    def reset(self, observation: Observation, rng: np.random.Generator) -> None:
+        self.loop = self.world.loop(self.state)
+
     def act(self) -> int:
-        state, routes = self.state, self.routes
-        goal = state["goals"][routes.symbol_at[state["phase"]]]
-        return routes.action_to[goal][state["tile"]]
+        state = self.state
+        goal = state["goals"][self.loop[state["phase"]]]
+        return self.routes.action_to[goal][state["tile"]]
 
 
 @dataclasses.dataclass
@@ -75,20 +63,18 @@ class MazeReference:
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.steps = self.phase = 0
-        self.hypotheses = [
-            Hypothesis(tile, self._all_wells(), [])
-            for tile, colour in enumerate(self.routes.colours)
-            if colour == observation["colour"]
-        ]
+        self.hypotheses = self._anywhere(observation)
+
+    def _anywhere(self, observation: Observation) -> list[Hypothesis]:
+        tiles = self.routes.tiles_like(observation["colour"])
+        return [Hypothesis(tile, self._all_wells(), []) for tile in tiles]
 
     def _all_wells(self) -> list[set[int]]:
         return [set(range(self.maze.wells)) for _ in self.maze.symbols]
 
     def act(self) -> int:
         routes, guess = self.routes, self.hypotheses[0]
-        chances = self._chances(guess, routes.symbol_at[self.phase])
-        target = max(chances, key=lambda well: chances[well] / routes.steps_to[well][guess.tile])
-        return routes.action_to[target][guess.tile]
+        return routes.towards_best(self._chances(guess, routes.symbol_at[self.phase]), guess.tile)
 
     def _chances(self, guess: Hypothesis, symbol: int) -> dict[int, float]:
         """Unnormalised: how likely each candidate is to be the symbol's goal."""
@@ -113,7 +99,7 @@ class MazeReference:
             for guess in self.hypotheses
             if routes.colours[guess.tile] == observation["colour"]
             and guess.learn(symbol, routes.well_at.get(guess.tile), reward > 0)
-        ]
+        ] or self._anywhere(observation)  # the maze is not the one that it was told of
         self.phase = (self.phase + (reward > 0)) % len(routes.symbol_at)
         self.steps += 1
         if self.steps % self.maze.block_steps == 0:
@@ -126,3 +112,20 @@ class MazeReference:
             if len(task) == len(guess.candidates) and task not in guess.solved:
                 guess.solved.append(task)
             guess.candidates = self._all_wells()
+
+
+@informed
+def reference(briefing: Briefing, remembers: bool = True) -> MazeReference | OpenMazeReference:
+    """The reference that suits the model."""
+    if briefing.model.settings.is_open:
+        return OpenMazeReference(briefing, remembers)
+    return MazeReference(briefing)
+
+
+@informed
+def blind(briefing: Briefing) -> MazeReference | OpenMazeReference:
+    """The reference, but it forgets the loop between blocks."""
+    return reference(briefing, remembers=False)
+
+
+BLIND = blind

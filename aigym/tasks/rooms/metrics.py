@@ -1,8 +1,8 @@
 """How well an agent foraged."""
 
-from aigym.envs.rooms.settings import (
-    MOVES_PER_VISIT,
-)
+import numpy as np
+
+from aigym.envs.rooms.settings import KIND_OF_ROOM, MOVES_PER_VISIT
 from aigym.tasks.task import Episode
 
 RATE_WINDOW = 20
@@ -10,8 +10,16 @@ RATE_WINDOW = 20
 
 def rooms_metrics(episode: Episode) -> dict[str, float]:
     visits = episode.rewards.reshape(-1, MOVES_PER_VISIT).sum(axis=1)
-    return {
+    metrics = {
         "reward_per_visit": visits.mean(),
         "late_reward_per_visit": visits[-RATE_WINDOW:].mean(),
         "visits_rewarded": (visits > 0).mean(),
     }
+    if episode.world.settings.draw_concepts:
+        kinds = np.take(KIND_OF_ROOM, episode.states["room"][:-1:MOVES_PER_VISIT])
+        # Only what other kinds have taught can help in a kind that is met for the first time.
+        firsts = visits[np.sort(np.unique(kinds, return_index=True)[1])]
+        early, late = np.array_split(firsts, 2)
+        metrics["early_first_visit_reward"] = early.mean()
+        metrics["late_first_visit_reward"] = late.mean() if len(late) else np.nan
+    return metrics

@@ -28,9 +28,16 @@ def harvest_values() -> np.ndarray:
     return np.array(values)
 
 
+def known_pay() -> np.ndarray:
+    """(cells,) what a visit pays when its reward cell is known."""
+    return harvest_values()[MOVES_PER_VISIT, :, START].max(axis=1)
+
+
 class Searches(NamedTuple):
     routes: np.ndarray
     """(routes, moves) actions."""
+    cell_pay: np.ndarray
+    """(routes, cells) what the visit pays if that is the reward cell, or 0 if it is missed."""
     beliefs: np.ndarray
     """(beliefs,) every mask that routes can lead to, in ascending order."""
     after: np.ndarray
@@ -64,8 +71,8 @@ def searches() -> Searches:
     beliefs = np.flatnonzero(reachable)
     members = (beliefs[:, None] >> np.arange(CELLS) & 1).astype(float)
     after = (np.cumsum(reachable) - 1)[beliefs[:, None] & misses]
-    known = best[MOVES_PER_VISIT, :, START]
-    return Searches(routes, beliefs, after, members @ pays.T, members @ ((pays > 0) * known).T)
+    later_pays = (pays > 0) * known_pay()
+    return Searches(routes, pays, beliefs, after, members @ pays.T, members @ later_pays.T)
 
 
 @functools.lru_cache(maxsize=8)

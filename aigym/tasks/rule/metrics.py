@@ -3,11 +3,14 @@
 import itertools
 from collections.abc import Iterable
 
-from aigym.envs.rule.settings import CORRECT
+import numpy as np
+
+from aigym.envs.rule.settings import CORRECT, FIRST_ANSWER
 from aigym.tasks.task import Episode
 
 DISCOVERY_STREAK = 10
 """The thesis' criterion (section 5.4.2): this many correct answers in a row, within a block."""
+NEW_RULE_TRIALS, SETTLED_TRIALS = 8, 16
 
 
 def longest_streak(correct: Iterable[bool]) -> int:
@@ -22,4 +25,24 @@ def rule_metrics(episode: Episode) -> dict[str, float]:
         "accuracy": correct.mean(),
         "reveals_per_trial": len(episode.actions) / len(correct) - 1,
         "discovered": float(max(map(longest_streak, blocks)) >= DISCOVERY_STREAK),
+        **(_learning(episode) if episode.world.settings.is_open else {}),
+    }
+
+
+def _learning(episode: Episode) -> dict[str, float]:
+    """Accuracy before the noise, by how long the rule had held."""
+    ends = np.flatnonzero(episode.states["feedback"][1:])
+    states, trials = episode.states[ends], np.arange(len(ends))
+    block, images = states["block"], states["images"]
+    cue, rule = states["cue"][trials, block], states["rule"][trials, block]
+    right = (
+        episode.actions[ends] - FIRST_ANSWER == images[trials, rule[trials, images[trials, cue]]]
+    )
+    changed = np.diff(np.column_stack([block, cue, rule]), axis=0, prepend=0).any(axis=1)
+    age = trials - np.maximum.accumulate(trials * changed)
+    settled = right[age >= SETTLED_TRIALS]
+    return {
+        "true_accuracy": right.mean(),
+        "new_rule_accuracy": right[age < NEW_RULE_TRIALS].mean(),
+        "settled_accuracy": settled.mean() if len(settled) else np.nan,
     }

@@ -14,6 +14,11 @@ class RuleModel:
     reveals: int
     coupling: float
     process: str
+    draw_cue: bool
+    independent_images: bool
+    change: float
+    noise: float
+    is_open: bool
 
     @classmethod
     def of(cls, world: RuleLearning) -> "RuleModel":
