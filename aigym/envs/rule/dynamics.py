@@ -31,8 +31,9 @@ def start_trial(state: Record, rules: Record) -> None:
     state.reveals_left = rules.reveals
     state.progress[0] = state.trial / rules.trials
     if rules.independent:
-        for slot in range(3):
-            state.images[slot] = below(state, 3)
+        # Drawn before any is stored, so that the stream can stay in a register.
+        left, centre, right = below(state, 3), below(state, 3), below(state, 3)
+        state.images[LEFT], state.images[CENTRE], state.images[RIGHT] = left, centre, right
         return
     ball = below(state, rules.trials - state.trial)
     centre = (ball >= state.urn[0]) + (ball >= state.urn[0] + state.urn[1])

@@ -8,12 +8,12 @@ from aigym.envs.rule.settings import CENTRE, FIRST_ANSWER
 from aigym.jit import Record, inlined, jitable
 
 
-@jitable
+@inlined
 def draw_cue(state: Record, rules: Record, block: int) -> None:
     state.cue[block] = below(state, 3) if rules.draw_cue else CENTRE
 
 
-@jitable
+@inlined
 def change_rule(state: Record, rules: Record) -> None:
     draw_cue(state, rules, state.block)
     for image in range(3):

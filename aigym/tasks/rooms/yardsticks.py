@@ -17,8 +17,6 @@ from aigym.tasks.yardsticks import Oracle
 
 LOOKAHEAD = 400
 """The reference plans for at most this many visits, which is long enough to search any room."""
-FIND_BONUS = 1.0
-"""Among concepts, a find is worth this many times what its cell will pay in rooms of its kind."""
 
 _CHANCES = (np.bincount(KIND_OF_ROOM) / len(KIND_OF_ROOM)).tolist()
 _HARVEST = harvest_values().argmax(axis=3).tolist()
@@ -105,7 +103,7 @@ class OpenRoomsReference(Forager):
 
     def _search(self, kind: int) -> int:
         pay = searches().cell_pay
-        bonus = FIND_BONUS * self.later_visits * _CHANCES[kind] * known_pay()
+        bonus = self.later_visits * _CHANCES[kind] * known_pay()
         return int(((pay + (pay > 0) * bonus) @ self.belief.reward_cell(kind)).argmax())
 
     def observe(self, action: int, observation: Observation, reward: float) -> None:
