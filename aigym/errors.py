@@ -3,7 +3,9 @@
 import difflib
 import importlib
 import importlib.util
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 DISTRIBUTION = "active-inference-gym"
@@ -49,3 +51,20 @@ def load(target: str) -> Any:
         public = (candidate for candidate in vars(module) if not candidate.startswith("_"))
         raise unknown(f"name in {module_name}:", name, public)
     return getattr(module, name)
+
+
+def import_users(module: str, raises: type[Exception] = UsageError) -> None:
+    """Imports a module that is installed or in the working folder. Its own error `raises`."""
+    if not all(part.isidentifier() for part in module.split(".")) or module.endswith(".py"):
+        raise UsageError(f"{module!r} names no module. It must read module:name, with no .py.")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    importlib.invalidate_caches()  # the file may be newer than Python's listing of the folder
+    try:
+        importlib.import_module(module)
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise UsageError(f"No module {module!r} is installed or in {Path.cwd()}.") from None
+        raise raises(f"Importing {module} raised {type(error).__name__}: {error}") from error

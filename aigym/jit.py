@@ -12,6 +12,7 @@ from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
 
+from aigym.interpreted import interpreted
 from aigym.sources import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -45,14 +46,33 @@ class _SafeCache(FunctionCache):
             super().save_overload(sig, data)
 
 
+class _Registration:
+    """Tells numba of a function, here and in any worker that gets it from a notebook or script."""
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self.arguments = function, options
+        register_jitable(**options)(function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Registration, self.arguments
+
+
+def _registered(function: Function, **options: Any) -> Function:
+    vars(function)["_registration"] = _Registration(function, options)
+    return function
+
+
 def jitable(function: Function) -> Function:
-    """A plain function that compiled code may call. From Python it runs uncompiled."""
-    return register_jitable(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+    """Marks a plain function that compiled code may call. From Python it runs uncompiled.
+
+    It may use what numba's nopython mode does, and call other `jitable` functions.
+    """
+    return _registered(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
     """`jitable`, but pasted into each caller: a few nanoseconds saved, for a slower compilation."""
-    return register_jitable(inline="always")(function)
+    return _registered(function, inline="always")
 
 
 def compiled(function: Function, *also_from: str, **options: Any) -> Function:
@@ -61,6 +81,8 @@ def compiled(function: Function, *also_from: str, **options: Any) -> Function:
     numba's cache misses edits to a callee in another file. It names its files after the function,
     so the name takes a fingerprint of the module's imports, and of the modules in `also_from`.
     """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return cast(Function, interpreted(function))
     function.__qualname__ += "_" + _fingerprint(function.__module__, *also_from)
     options["no_cfunc_wrapper"] = True
     dispatcher: Any = numba.njit(**options)(function)
@@ -71,4 +93,6 @@ def compiled(function: Function, *also_from: str, **options: Any) -> Function:
 
 def specialised(function: Any, *examples: Any) -> Callable[..., Any]:
     """A `compiled` function for arguments of exactly these types, at a third of the call cost."""
+    if not hasattr(function, "compile"):  # NUMBA_DISABLE_JIT
+        return function
     return function.compile(tuple(map(numba.typeof, examples)))

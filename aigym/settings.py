@@ -1,10 +1,12 @@
 """Frozen settings that are validated once, and that describe themselves for the docs."""
 
+import contextlib
 import dataclasses
 import functools
 import numbers
+import re
 import typing
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -19,6 +21,8 @@ _ACCEPTED: dict[type, tuple[Any, str]] = {
     float: (numbers.Real, "a number"),
     str: (str, "text"),
 }
+_WORDS = {"true": True, "false": False, "none": None}
+_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _type_hints: Any = functools.cache(typing.get_type_hints)
 
 
@@ -30,7 +34,15 @@ def setting(
     choices: tuple[str, ...] | None = None,
     length: bool = False,
 ) -> Default:
-    """A field of `Settings`. `length` marks those that an agent may change while it trains."""
+    """A field of `Settings`.
+
+    Args:
+        default: its value unless another is given.
+        meaning: a line for the docs.
+        limits: the least and the greatest number allowed.
+        choices: the texts allowed.
+        length: whether it only sets an episode's length, so that an agent may change it to train.
+    """
     metadata = {"meaning": meaning, "limits": limits, "choices": choices, "length": length}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -45,6 +57,26 @@ def checked(name: str, value: Any, kind: type, limits: tuple[float, float] | Non
     if limits and not limits[0] <= value <= limits[1]:
         raise UsageError(f"{name} must be from {limits[0]:,} to {limits[1]:,}, not {value}.")
     return kind(value)
+
+
+def parse_change(change: str, text_names: Container[str] = ()) -> tuple[str, Any]:
+    """`name=value` as typed. A value is a number, true, false or none where it reads as one.
+
+    The settings in `text_names` take text, even if it is all digits.
+    """
+    name, equals, text = (part.strip() for part in change.partition("="))
+    if not equals:
+        raise UsageError(f"A setting is written NAME=VALUE, not {change!r}.")
+    name = name.replace("-", "_")
+    if text.lower() in _WORDS:
+        return name, _WORDS[text.lower()]
+    if name not in text_names:
+        digits = text.replace(",", "") if _GROUPED.fullmatch(text) else text
+        with contextlib.suppress(ValueError):
+            return name, int(digits)
+        with contextlib.suppress(ValueError):
+            return name, int(number) if (number := float(digits)).is_integer() else number
+    return name, text
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,11 +102,19 @@ class Settings:
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Settings from keywords, with the nearest match for a misspelt one."""
+        cls.check_names(values)
+        return cls(**values)
+
+    @classmethod
+    def check_names(cls, given: Iterable[str]) -> None:
         names = [field.name for field in dataclasses.fields(cls)]
-        for name in values:
+        for name in given:
             if name not in names:
                 raise unknown("setting", name, names)
-        return cls(**values)
+
+    @classmethod
+    def text_names(cls) -> list[str]:
+        return [name for name, hint in _type_hints(cls).items() if hint in (str, str | None)]
 
     @classmethod
     def lengths(cls) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 import popgym  # noqa: F401
 
 from aigym.registry import TASKS
+from aigym.suites import CORE, OPEN
 from benchmarks.timing import Call, Comparison, compare
 
 BATCH = 1000
@@ -80,14 +81,16 @@ def vector_step(
 
 def comparisons() -> Iterator[Comparison]:
     for name, entry in TASKS.items():
-        if entry.world is None:
+        if entry.env_id not in gym.registry:
             continue
         env_id = entry.env_id
         # A world that is generated, and observed as maps, has MiniGrid as its like-for-like peer.
         generated = "walls" in gym.make(env_id).observation_space.spaces
         peer, target = (MINIGRID, 6) if generated else (FROZEN_LAKE, 3)
         yield single_step(name, env_id, peer, target)
-        if not entry.core:
+        if name in OPEN.tasks:
+            yield vector_step(name, env_id, 1024, 0.1 if generated else 4)
+        if name not in CORE.tasks:
             continue
         yield single_step(name, env_id, POPGYM, 2)
         for lanes in (1, 64, 1024, 16384):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from aigym.tasks.task import get_task
+from aigym.tasks.lookup import get_task
 from aigym_agents.fitting import fit, simulate
 from benchmarks.timing import Comparison
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from aigym.harness.job import Job
 from aigym.harness.run import play_run
-from aigym.registry import AGENTS, CORE_SUITE
+from aigym.roster import AGENTS
+from aigym.suites import CORE, OPEN
 from benchmarks.timing import Comparison, seconds_per_call
 
 SEEDS = range(10)
@@ -41,8 +42,8 @@ def agent_step(agent: str, task: str) -> Comparison:
 
 
 def comparisons() -> Iterator[Comparison]:
-    yield from map(overhead, CORE_SUITE)
-    for task in CORE_SUITE:
+    yield from map(overhead, CORE.tasks)
+    for task in (*CORE.tasks, *OPEN.tasks):
         yield agent_step("reference", task)
     for agent, entry in AGENTS.items():
-        yield agent_step(agent, next(iter(entry.factories)))
+        yield agent_step(agent, entry.tasks[0])

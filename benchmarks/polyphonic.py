@@ -10,7 +10,7 @@ import numpy as np
 
 from aigym.harness.job import Job
 from aigym.jit import compiled
-from aigym.tasks.task import get_task
+from aigym.tasks.lookup import get_task
 from aigym_agents.polyphonic.agent import POLYPHONIC
 from aigym_agents.polyphonic.planning import (
     ACTIONS,

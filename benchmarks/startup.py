@@ -9,7 +9,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from aigym.registry import CORE_SUITE, TASKS
+from aigym.registry import TASKS
+from aigym.suites import CORE
 from benchmarks.timing import Comparison
 
 IMPORT = (
@@ -29,7 +30,7 @@ def comparisons() -> Iterator[Comparison]:
     yield Comparison("import aigym, after gymnasium", statistics.median(added), target_seconds=0.05)
     helps = [seconds_to_run(Path(sys.executable).with_name("aigym"), "--help") for _ in range(5)]
     yield Comparison("aigym --help", statistics.median(helps), target_seconds=0.5)
-    for task in CORE_SUITE:
+    for task in CORE.tasks:
         command = sys.executable, "-c", FIRST_STEP.format(TASKS[task].env_id)
         with tempfile.TemporaryDirectory() as cache:
             cold, warm = (seconds_to_run(*command, NUMBA_CACHE_DIR=cache) for _ in range(2))

@@ -12,9 +12,9 @@ import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from aigym.registry import TASKS
-from aigym.tasks.task import get_task
+from aigym.tasks.lookup import get_task
+from aigym_baselines.catalogue import tuned_settings
 from aigym_baselines.sb3 import make_vec_env
-from aigym_baselines.settings import tuned_settings
 from aigym_baselines.trainer import Trainer
 from benchmarks.timing import Call, Comparison, compare
 
@@ -33,7 +33,7 @@ def seconds_per_step(task: str, agent: str, width: int, **changes: Any) -> float
 def learners(task: str, width: int) -> Iterator[Comparison]:
     """Beside RecurrentPPO as shipped, then with updates as few and large as `rl2`'s."""
     timed = functools.partial(seconds_per_step, task, width=width)
-    timed("rl2", steps=1, lanes=2, minibatches=1)  # compiles
+    timed("rl2", steps=8, lanes=2, minibatches=1)  # compiles
     timed("recurrent-ppo", steps=1, lanes=2, rollout=4, minibatches=1)
     subject, ours = f"rl2 of width {width} on {task}, a step", timed("rl2", steps=300_000)
     shipped = timed("recurrent-ppo", steps=8000)
@@ -62,5 +62,5 @@ def comparisons() -> Iterator[Comparison]:
     for task, width in itertools.product(("abcd", "rule"), WIDTHS):
         yield from learners(task, width)
     for entry in TASKS.values():
-        if entry.world:
+        if entry.env_id in gymnasium.registry:
             yield from (adapter(entry.env_id, lanes) for lanes in (4, 256))

@@ -15,7 +15,7 @@ settings.load_profile("quick")
 @pytest.fixture
 def cli(capsys, monkeypatch, tmp_path):
     """Runs `aigym` in this process, in an empty folder. Returns status, output and errors."""
-    from aigym.cli.main import main
+    from aigym.cli.main import run as main
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "160")

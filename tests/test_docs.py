@@ -2,13 +2,11 @@
 
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
-import gymnasium
 import pytest
-
-from aigym.registry import TASKS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -23,36 +21,29 @@ def label(path):
     return str(path.relative_to(ROOT))
 
 
-@pytest.fixture
-def as_a_user(tmp_path, monkeypatch):
-    """An empty working folder, and registries that forget what an example adds."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["example"])
-    before = [(registry, set(registry)) for registry in (TASKS, gymnasium.registry)]
-    yield
-    for registry, names in before:
-        for name in set(registry) - names:
-            del registry[name]
+def run(script, folder):
+    """In a process of its own, since one that many pages share hides faults."""
+    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if snippets(page)], ids=label)
-def test_snippets_run(page, as_a_user):
+def test_snippets_run(page, tmp_path):
     """A snippet that starts with `# name.py` is saved under that name, as its reader would."""
     script = []
     for snippet in snippets(page):
         if named := re.match(r"# (\w+\.py)\n", snippet):
-            Path(named[1]).write_text(snippet, "utf-8")
+            (tmp_path / named[1]).write_text(snippet, "utf-8")
         else:
             script.append(snippet)
-    Path("page.py").write_text("\n".join(script), "utf-8")
-    runpy.run_path("page.py", run_name="__main__")
+    (tmp_path / "page.py").write_text("\n".join([*script, "print('the end')"]), "utf-8")
+    assert run("page.py", tmp_path).endswith("the end\n")
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=label)
-def test_examples_run_and_say_something(example, as_a_user, capsys):
-    runpy.run_path(str(example), run_name="__main__")
-    assert capsys.readouterr().out
+def test_examples_run_and_say_something(example, tmp_path):
+    assert run(example, tmp_path)
 
 
 @pytest.mark.parametrize("page", GENERATOR["PAGES"], ids=label)

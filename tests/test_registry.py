@@ -6,15 +6,19 @@ import pytest
 
 import aigym
 from aigym.harness.job import Job
-from aigym.registry import AGENTS, TASKS
+from aigym.registry import TASKS
+from aigym.roster import AGENTS
 from aigym.tasks.yardsticks import RandomAgent
 from aigym.testing import check_agent
+from aigym.testing.conformance import TASK_CHECKS
 
 SHORT = {"abcd-repeat": {"blocks": 3}}
 PAIRS = [
     (agent, task)
     for agent, entry in AGENTS.items()
-    for task in {factory: task for task, factory in reversed(entry.factories.items())}.values()
+    for task in {
+        entry.factories[TASKS[task].world]: task for task in reversed(entry.tasks)
+    }.values()
 ]
 
 
@@ -41,4 +45,9 @@ def test_no_agent_but_the_oracle_is_attached(task):
 
 @pytest.mark.parametrize(("agent", "task"), PAIRS + [("reference", task) for task in TASKS])
 def test_built_in_agents_keep_to_the_protocol(agent, task):
-    check_agent(agent, short(task))
+    assert check_agent(agent, short(task)) is None  # a breach raises
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_each_task_keeps_its_promises(task):
+    assert [check(short(task)) for check in TASK_CHECKS] == [None] * len(TASK_CHECKS)

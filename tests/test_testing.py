@@ -49,7 +49,7 @@ class KeepsBeliefs(Sampler):
 
 @pytest.mark.parametrize("agent", [Sampler, KeepsBeliefs])
 def test_a_sound_agent_passes(agent):
-    check_agent(agent)
+    assert check_agent(agent) is None  # a breach raises
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,14 @@
 """Arguments and options that several commands take."""
 
-import contextlib
-import re
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from aigym.errors import UsageError
+TASK_HELP = "A name from `aigym list`, module:TASK or gym:ID, and any settings: abcd,wells=16."
 
-_GROUPED = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
-_WORDS = {"true": True, "false": False, "none": None}
-
+OneTask = Annotated[str, typer.Argument(help=TASK_HELP)]
 Tasks = Annotated[
-    list[str] | None, typer.Option("--task", "-t", help="A task to run. Repeat it for more.")
+    list[str] | None, typer.Option("--task", "-t", help=f"{TASK_HELP} Repeat it for more.")
 ]
 Agents = Annotated[
     list[str] | None,
@@ -26,14 +22,11 @@ Changes = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. Repeat it for more."),
 ]
-
-
-def parse_change(change: str) -> tuple[str, Any]:
-    name, equals, text = (part.strip() for part in change.partition("="))
-    if not equals:
-        raise UsageError(f"--set takes NAME=VALUE, not {change!r}.")
-    value: Any = _WORDS.get(text.lower(), text)
-    with contextlib.suppress(ValueError):
-        number = float(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
-        value = int(number) if number.is_integer() else number
-    return name.replace("-", "_"), value
+Knowledge = Annotated[
+    str | None,
+    typer.Option(metavar="general|tailored", help="Rank only agents given at most this."),
+]
+Budget = Annotated[
+    float | None,
+    typer.Option(metavar="STEPS", help="Rank only agents trained for at most this, such as 1e5."),
+]

@@ -2,11 +2,13 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import typer
 
 INTERRUPTED = 130
+QUIET_SECONDS = 30
 
 
 def warn(lines: Iterable[str]) -> None:
@@ -15,8 +17,11 @@ def warn(lines: Iterable[str]) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of how much is done and how much there is. Only a terminal shows it."""
+def progress_bar(description: str) -> Iterator[Callable[..., None]]:
+    """Yields a function of how much is done, how much there is, and the names of what is running.
+
+    A terminal shows a bar. Anything else gets a line only when nothing has ended for a while.
+    """
     from rich import progress
     from rich.console import Console
 
@@ -27,18 +32,31 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.fields[running]}", style="dim", markup=False),
         console=console,
         transient=True,
         disable=not console.is_terminal,
     ) as bar:
-        task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task = bar.add_task(description, total=None, running="")
+        last_done, since = 0, time.monotonic()
+
+        def show(done: int, total: int, running: Sequence[str] = ()) -> None:
+            nonlocal last_done, since
+            names = ", ".join(running[:4]) + f" and {len(running) - 4} more" * (len(running) > 4)
+            bar.update(task, completed=done, total=total, running=names)
+            quiet = time.monotonic() - since > QUIET_SECONDS
+            if quiet and done == last_done and running and not console.is_terminal:
+                warn([f"{done} of {total} done. Still running: {names}."])
+            if quiet or done != last_done:
+                last_done, since = done, time.monotonic()
+
+        yield show
 
 
 @contextlib.contextmanager
-def resumable() -> Iterator[None]:
+def resumable(how: str = "the same command resumes") -> Iterator[None]:
     """Ends in one line on Ctrl-C or a failed write, such as on a full disk."""
-    advice = "Every saved run is kept, and the same command resumes."
+    advice = f"Every saved run is kept, and {how}."
     try:
         yield
     except KeyboardInterrupt:

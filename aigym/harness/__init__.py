@@ -1,1 +1,5 @@
-"""Runs agents on tasks, and records the results."""
+"""Plays agents on tasks.
+
+Here are an entrant, its job and its evaluation. `storage` holds results, `sweep` runs many jobs
+in parallel, and `watch` animates one.
+"""

@@ -1,140 +1,191 @@
 """A job: one agent, built once for one task and training run, and played on fresh copies."""
 
+import contextlib
 import copy
 import dataclasses
-import types
-from collections.abc import Callable
+import itertools
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from aigym.errors import AgentError, UsageError
-from aigym.harness.agents import Entrant, resolve
-from aigym.harness.plain import digest
-from aigym.harness.team import play_team
+from aigym.harness.entrants import Entrant, resolve
+from aigym.harness.stages import Batch, Crew, Solo, Stage, Team, stage_for
+from aigym.harness.streams import agent_stream, global_streams
+from aigym.roster import YARDSTICKS
 from aigym.settings import checked
 from aigym.tasks.briefing import Briefing, has_method
+from aigym.tasks.episode import Episode
+from aigym.tasks.lookup import get_task
 from aigym.tasks.seeds import training_seed
-from aigym.tasks.task import Episode, Factory, Task, get_task
+from aigym.tasks.task import Factory, Task
 from aigym.tasks.training import Training
 
 Watcher = Callable[[Any, Any], None]
 """Called with the environment and the agent, after the reset and after each step."""
 
+MOST_AT_ONCE, MOST_STEPS_AT_ONCE = 256, 2**21
+"""The episodes that a batched agent plays together, and the steps that they can take in all."""
 _PROTOCOL = ("reset", "act", "observe")
 
 
-def brief(training: Training, informed: bool) -> Briefing:
-    task = training.task
-    world = task.world()
-    seed = training_seed(training.run, 0) % 2**31
-    return Briefing(
-        task=task.name,
-        observation_space=world.observation_space(),
-        action_space=spaces.Discrete(world.actions, seed=seed),
-        horizon=world.horizon,
-        run=training.run,
-        seed=seed,
-        make_env=training.make_env,
-        make_vector_env=training.make_vector_env,
-        _model=task.model(world) if informed else None,
-    )
-
-
-def _declared_steps(agent: Any) -> int:
-    steps = getattr(agent, "training_steps", None)
-    return 0 if steps is None else int(checked("training_steps", steps, float, (0, 10**15)))
-
-
-def _copied(agent: Any, memo: dict[int, Any]) -> Any:
-    """A deep copy. Functions are never copied, so one that closes over `self` is made anew."""
-    twin = copy.deepcopy(agent, memo)
-    for name, value in list(getattr(twin, "__dict__", {}).items()):
-        if isinstance(value, types.FunctionType) and value.__closure__:
-            own = [cell.cell_contents is agent for cell in value.__closure__]
-            if any(own):
-                cells = zip(value.__closure__, own, strict=True)
-                closure = tuple(types.CellType(twin) if mine else cell for cell, mine in cells)
-                rebound = types.FunctionType(
-                    value.__code__, value.__globals__, None, value.__defaults__, closure
-                )
-                rebound.__kwdefaults__ = value.__kwdefaults__
-                vars(twin)[name] = rebound
-    return twin
-
-
 class Job:
+    """Builds the agent, which trains it if it trains. `run` is which training run, from 0."""
+
     def __init__(self, agent: str | Factory | Entrant, task: str | Task, run: int = 0) -> None:
         self.task = get_task(task)
-        self.entrant = resolve(agent, self.task)
+        self.entrant = entrant = resolve(agent, self.task)
         self.run = run
-        self.env = self.task.make()
+        self.sees_teammates = bool(self.task.game and entrant.attribute("teammates", False))
+        self.batched = bool(entrant.attribute("batched", False))
+        self.stages = [self.new_stage()]
         training = Training(self.task, run)
-        self.briefing = brief(training, self.entrant.informed)
+        self.briefing = self._brief(training)
         try:
-            self.agent = self.entrant.factory(self.briefing)
-            self.declared_steps = _declared_steps(self.agent)
+            with self._seeded("training"):
+                self.agent = entrant.factory(self.briefing)
+            steps = getattr(self.agent, "training_steps", None)
+            steps = steps if steps is None else checked("training_steps", steps, float, (0, 1e15))
         except Exception as error:
+            if isinstance(error, UsageError) and entrant.built_in in YARDSTICKS:
+                raise  # a yardstick is part of the task, so the fault is in its settings
             raise self.failure("while it was built", error) from error
         finally:
             training.open = False
         self.counted_steps = training.steps
+        self.declared_steps = None if steps is None else int(steps)
         missing = [name for name in _PROTOCOL if not has_method(self.agent, name)]
         if missing:
-            raise UsageError(f"{self.entrant.name} is no agent: it lacks {', '.join(missing)}.")
+            raise UsageError(f"{entrant.name} is no agent: it lacks {', '.join(missing)}.")
 
     @property
-    def sees_teammates(self) -> bool:
-        return bool(self.task.solo_env_id and self.entrant.attribute("teammates", False))
+    def env(self) -> Any:
+        return self.stages[0].env
 
-    def failure(self, when: str, error: Exception) -> AgentError:
-        return AgentError(
-            f"{self.entrant.name} failed on {self.task.name} {when}: "
-            f"{type(error).__name__}: {error}"
-        )
+    @property
+    def at_once(self) -> int:
+        """How many episodes are played together."""
+        most = min(MOST_AT_ONCE, MOST_STEPS_AT_ONCE // self.briefing.horizon)
+        return max(most, 1) if self.batched else 1
 
-    def fresh_agent(self, seed: int, *player: int) -> tuple[Any, np.random.Generator]:
+    def new_stage(self, **keywords: Any) -> Stage:
+        return stage_for(self.task, self.sees_teammates, **keywords)
+
+    def play(
+        self, seed: int, options: dict[str, Any] | None = None, watch: Watcher | None = None
+    ) -> Episode:
+        """One episode. `options` go to the environment's `reset`."""
+        return next(self.episodes([seed], options, watch))
+
+    def episodes(
+        self,
+        seeds: Sequence[int],
+        options: dict[str, Any] | None = None,
+        watch: Watcher | None = None,
+    ) -> Iterator[Episode]:
+        """An episode for each seed, in order. In a team, `watch` is shown the first player."""
+        for first in range(0, len(seeds), self.at_once):
+            together = seeds[first : first + self.at_once]
+            with self._seeded(int(together[0])):
+                played = self._play(together, options, watch)
+            yield from played
+
+    def _play(self, seeds: Sequence[int], options: Any, watch: Watcher | None) -> list[Episode]:
+        stage: Any = self.stages[0]
+        if self.batched:
+            self.stages += [self.new_stage() for _ in seeds[len(self.stages) :]]
+            stage = Batch(self.stages[: len(seeds)])
+        observation = stage.start(seeds if self.batched else seeds[0], options)
+        number = 0
+        try:
+            agent, rng = self._cast(seeds)
+            watched = agent.agents[0] if isinstance(agent, Crew) else agent
+            agent.reset(observation, rng)
+            step, ended = stage.step, False
+            for number in itertools.count():  # noqa: B007 (a failure reports it)
+                if watch:
+                    watch(stage.env, watched)
+                if ended:
+                    break
+                action = agent.act()
+                observation, reward, ended = step(action)
+                agent.observe(action, observation, reward)
+        except Exception as error:
+            where = f"seed {seeds[0]}" + f" to {seeds[-1]}" * (len(seeds) > 1)
+            raise self.failure(f"at {where}, step {number}", error) from error
+        return stage.episodes()
+
+    def _cast(self, seeds: Sequence[int]) -> tuple[Any, Any]:
+        """The agent that plays these seeds, and what its `reset` takes for randomness."""
+        stage = self.stages[0]
+        seats = [(seat,) for seat in range(stage.seats)] if isinstance(stage, Team) else [()]
+        if self.batched:
+            rngs = [agent_stream(self.run, seed, *seat) for seed in seeds for seat in seats]
+            return self._copy(rngs[0]), rngs
+        agents, streams = zip(*(self.fresh_agent(seeds[0], *seat) for seat in seats), strict=True)
+        if self.entrant.built_in == "oracle":
+            for seat, agent in enumerate(agents):
+                agent.attach(stage.env_of(seat) if isinstance(stage, Team) else stage.env)
+        return (Crew(stage, agents), streams) if isinstance(stage, Team) else (*agents, *streams)
+
+    def fresh_agent(self, seed: int, *seat: int) -> tuple[Any, np.random.Generator]:
         """A copy of the agent, and its random stream, which the environment's cannot predict."""
-        # Hashed, as a generator shows its seed, and this one would rebuild the hidden problem.
-        rng = np.random.default_rng(int(digest([self.run, int(seed), *player]), 16))
+        rng = agent_stream(self.run, seed, *seat)
+        return self._copy(rng), rng
+
+    def _copy(self, rng: np.random.Generator) -> Any:
         # An agent that samples the briefing's action space must not carry its stream over.
         shared = self.briefing
-        space = spaces.Discrete(shared.action_space.n, seed=rng)
+        space = copy.copy(shared.action_space)
+        space._np_random = rng
         memo = {
             id(shared): dataclasses.replace(shared, action_space=space),
             id(shared.action_space): space,
             id(shared.observation_space): shared.observation_space,
         }
-        return _copied(self.agent, memo), rng
+        return copy.deepcopy(self.agent, memo)
 
-    def play(
-        self, seed: int, options: dict[str, Any] | None = None, watch: Watcher | None = None
-    ) -> Episode:
-        if self.task.solo_env_id:
-            return play_team(self, seed, options, watch)
-        env = self.env.unwrapped
-        observation, _ = env.reset(seed=seed, options=options)
-        kept = env.world.history_dtype
-        record = env.records.view(np.uint8).data[: kept.itemsize]
-        states, rewards = bytearray(record), []
-        try:
-            agent, rng = self.fresh_agent(seed)
-            if self.entrant.sees_hidden:
-                agent.attach(env)
-            agent.reset(observation, rng)
-            terminated = truncated = False
-            while True:
-                if watch:
-                    watch(env, agent)
-                if terminated or truncated:
-                    break
-                action = agent.act()
-                observation, reward, terminated, truncated, _ = env.step(action)
-                agent.observe(action, observation, reward)
-                states += record
-                rewards.append(reward)
-        except Exception as error:
-            raise self.failure(f"at seed {seed}, step {len(rewards)}", error) from error
-        records = np.frombuffer(states, kept)
-        return Episode(env.world, records, records["last_action"][1:], np.array(rewards))
+    def _seeded(self, occasion: int | str) -> contextlib.AbstractContextManager[None]:
+        if self.entrant.built_in and isinstance(self.stages[0], Solo | Team):
+            return contextlib.nullcontext()  # our own code never draws from the global streams
+        return global_streams(self.run, occasion)
+
+    def _brief(self, training: Training) -> Briefing:
+        task, seed = self.task, training_seed(self.run, 0) % 2**31
+        world = task.world() if self.entrant.built_in in YARDSTICKS else task.training_world()
+        return Briefing(
+            task=task.name,
+            observation_space=world.observation_space(),
+            action_space=spaces.Discrete(world.actions, seed=seed),
+            horizon=task.world().horizon,
+            run=self.run,
+            seed=seed,
+            make_env=training.make_env,
+            make_vector_env=training.make_vector_env,
+            _model=task.model(world) if self.entrant.knowledge == "informed" else None,
+        )
+
+    def failure(self, when: str, error: Exception) -> AgentError:
+        return AgentError(
+            f"{self.entrant.name} failed on {self.task.label} {when}: "
+            f"{type(error).__name__}: {error}"
+        )
+
+    @contextlib.contextmanager
+    def without_carry_over(self, seed: int) -> Iterator[None]:
+        """Plays `seed` before and after, and refuses an agent that did not act the same."""
+        had_torch = "torch" in sys.modules
+        before = self.play(seed).actions
+        if had_torch != ("torch" in sys.modules):  # it came too late to be seeded
+            before = self.play(seed).actions
+        yield
+        if not np.array_equal(before, self.play(seed).actions):
+            raise AgentError(
+                f"{self.entrant.name} acted differently on {self.task.label} when seed {seed} was "
+                "played again, so something carries over between episodes. Keep what it learns on "
+                "self, not in a class, a module or a closure, and seed its own generators from "
+                "the rng of reset(). If it cannot repeat itself, set repeatable = False."
+            )

@@ -1,6 +1,7 @@
 """Plays a job's episodes and keeps a few numbers from each, so that memory stays flat."""
 
 import collections
+import contextlib
 import math
 import time
 from collections.abc import Sequence
@@ -10,13 +11,15 @@ import numpy as np
 import pydantic
 
 from aigym.harness.job import Job
-from aigym.harness.plain import plain_settings
-from aigym.harness.result import MAX_CURVE_POINTS, defined_means
+from aigym.harness.storage.plain import plain_settings, plain_text
+from aigym.harness.storage.result import MAX_CURVE_POINTS, MAX_NAME, Knowledge, defined_means
 
 CURVE_POINTS = 50
 
 
 class Run(pydantic.BaseModel, frozen=True):
+    """What one build of an agent earned on a set of seeds."""
+
     returns: list[float]
     lengths: list[int]
     episode_metrics: dict[str, list[float | None]]
@@ -24,10 +27,12 @@ class Run(pydantic.BaseModel, frozen=True):
     curve: list[float]
     """Mean reward in each equal share of an episode's steps, a step."""
     seconds: float
-    informed: bool
+    knowledge: Knowledge
+    repeatable: bool
     sees_teammates: bool
     counted_steps: int
-    declared_steps: int
+    declared_steps: int | None
+    trained_on: str
     learning_curve: list[tuple[int, float]]
     settings: dict[str, Any]
 
@@ -46,35 +51,39 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
     edges, earned = np.linspace(0, 1, points + 1), np.zeros(points + 1)
     metrics: dict[str, list[float | None]] = collections.defaultdict(lambda: [None] * len(seeds))
     returns, lengths, seconds = [], [], []
-    for index, seed in enumerate(seeds):
-        started = time.perf_counter()
-        episode = job.play(seed)
-        seconds.append(time.perf_counter() - started)
-        steps = len(episode.rewards)
-        lengths.append(steps)
-        returns.append(float(episode.rewards.sum()))
-        so_far = np.append(0, episode.rewards).cumsum()
-        earned += np.interp(edges * steps, np.arange(steps + 1), so_far)
-        for name, value in job.task.metrics(episode).items():
-            metrics[name][index] = float(value) if math.isfinite(value) else None
+    entrant, episodes = job.entrant, job.episodes(seeds)
+    doubted = entrant.repeatable and not entrant.built_in  # the tests hold ours to it
+    with job.without_carry_over(seeds[0]) if doubted else contextlib.nullcontext():
+        for index in range(len(seeds)):
+            started = time.perf_counter()
+            episode = next(episodes)
+            seconds.append(time.perf_counter() - started)
+            so_far = np.zeros(len(episode.rewards) + 1)
+            episode.rewards.cumsum(out=so_far[1:])
+            lengths.append(steps := len(episode.rewards))
+            returns.append(float(episode.rewards.sum()))
+            earned += np.interp(edges * steps, np.arange(steps + 1), so_far)
+            for name, value in job.task.metrics(episode).items():
+                metrics[name][index] = float(value) if math.isfinite(value) else None
+    batches = np.arange(0, len(seeds), job.at_once)
+    rates = np.add.reduceat(seconds, batches) / np.add.reduceat(lengths, batches)
+    untrained = 0 if entrant.built_in and not job.counted_steps else None
     return Run(
         returns=returns,
         lengths=lengths,
         episode_metrics=metrics,
         curve=(np.diff(earned) * points / sum(lengths)).round(9).tolist(),
         # The median leaves out the compilation in the first episode.
-        seconds=float(np.median(np.divide(seconds, lengths)) * sum(lengths)),
-        informed=job.entrant.informed,
+        seconds=float(np.median(rates) * sum(lengths)),
+        knowledge=entrant.knowledge,
+        repeatable=entrant.repeatable,
         sees_teammates=job.sees_teammates,
         counted_steps=job.counted_steps,
-        declared_steps=job.declared_steps,
+        declared_steps=untrained if job.declared_steps is None else job.declared_steps,
+        trained_on=plain_text(getattr(job.agent, "trained_on", ""))[:MAX_NAME],
         learning_curve=learning_curve,
-        settings=settings_of(job),
+        settings=plain_settings(getattr(job.agent, "settings", None)),
     )
-
-
-def settings_of(job: Job) -> dict[str, Any]:
-    return plain_settings(getattr(job.agent, "settings", None))
 
 
 def _learning_curve(job: Job) -> list[tuple[int, float]]:

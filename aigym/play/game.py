@@ -16,7 +16,7 @@ from aigym.play.terminal import Terminal
 from aigym.play.window import GameWindow
 from aigym.settings import checked
 from aigym.tasks.display import Display
-from aigym.tasks.task import Task, get_task
+from aigym.tasks.task import Task
 
 FOLDER = Path("aigym-play")
 _QUIT = ("q", "escape")
@@ -42,15 +42,14 @@ def play(
 
     The subject's name defaults to the file's, and the seed to a random one.
     """
-    task = get_task(task)
-    task = playable(task.name, task.settings)
+    task = playable(task)
     subject = subject if subject is None else subject_name(checked("subject", subject, str))
     seed = secrets.randbelow(MAX_SEED) if seed is None else seed
     seed = checked("seed", seed, int, (0, MAX_SEED))
     path = Path(out or unused_path(FOLDER, f"{task.name} {subject or ''}", ".csv"))
     if path.exists():
         raise UsageError(f"{path} exists, and a game never overwrites a file. Choose another.")
-    env = task.make().unwrapped
+    env = task.make()
     display = task.display(env.world)
     env.reset(seed=seed)
     env.step(0)  # compiles now, not between a person's first two keys

@@ -2,16 +2,17 @@
 
 import csv
 import json
-from collections.abc import Mapping
 from typing import Any, TextIO
 
 import numpy as np
 
 from aigym.envs.core.world import Observation, World
 from aigym.errors import UsageError
-from aigym.harness.cells import as_cell
-from aigym.registry import TASKS
-from aigym.tasks.task import Task, get_task
+from aigym.harness.storage.plain import plain_settings
+from aigym.harness.storage.table import as_cell
+from aigym.tasks.display import named_parts
+from aigym.tasks.lookup import get_task
+from aigym.tasks.task import Task
 
 FORMAT = 1
 MAX_SEED = 10**9 - 1
@@ -19,19 +20,20 @@ MAX_SEED = 10**9 - 1
 COLUMNS = ("format", "subject", "task", "settings", "seed", "step", "action", "reward")
 
 
-def playable(name: str, settings: Mapping[str, Any]) -> Task:
-    """A single-agent task, with settings that a person typed or that a file holds."""
-    task = get_task(name)
-    if TASKS[name].world is None:
-        raise UsageError(f"{name} has several players, and only one person can play.")
-    # This also keeps out the other keywords of gymnasium.make, which can name code to import.
-    task.world().Settings.of({**TASKS[name].defaults, **settings})
-    return task.with_settings(**settings)
+def playable(task: str | Task) -> Task:
+    task = get_task(task)
+    if task.game:
+        raise UsageError(f"{task.name} has several players, and only one person can play.")
+    return task
 
 
-def observed_columns(world: World) -> list[str]:
-    """The observation's keys, less the two that repeat `action` and `reward`."""
-    return [key for key in world.observed if key not in ("rewarded", "last_action")]
+def observed_columns(world: Any) -> dict[str, str]:
+    """The heading for each part of the observation, less the two that repeat other columns."""
+    if isinstance(world, World):
+        keys = [key for key in world.observed if key not in ("rewarded", "last_action")]
+    else:
+        keys = list(named_parts(world.observation_space().sample()))
+    return {key: "observed_" * (key in (*COLUMNS, "reaction_time")) + key for key in keys}
 
 
 class StepTable:
@@ -41,10 +43,10 @@ class StepTable:
         self._file, self._writer = file, csv.writer(file)
         self._action_names = world.action_names
         self._keys = observed_columns(world)
-        self._writer.writerow([*COLUMNS, "reaction_time", *self._keys])
+        self._writer.writerow([*COLUMNS, "reaction_time", *map(as_cell, self._keys.values())])
 
     def start(self, subject: str, task: Task, seed: int, observation: Observation) -> None:
-        settings = json.dumps(dict(task.settings), default=np.generic.item)
+        settings = json.dumps(plain_settings(task.departures))
         self._game = FORMAT, as_cell(subject), task.name, settings, seed
         self._steps = 0
         self._write(observation, "", "", "")
@@ -54,13 +56,16 @@ class StepTable:
     ) -> None:
         self._steps += 1
         reaction_time = "" if seconds is None else f"{seconds:.4f}"
-        self._write(observation, self._action_names[action], f"{reward:g}", reaction_time)
+        self._write(observation, as_cell(self._action_names[action]), f"{reward:g}", reaction_time)
 
     def _write(self, observation: Observation, *step: str) -> None:
-        seen = [_cell(observation[key]) for key in self._keys]
+        parts = named_parts(observation)
+        seen = [_cell(parts[key]) for key in self._keys]
         self._writer.writerow([*self._game, self._steps, *step, *seen])
         self._file.flush()
 
 
 def _cell(value: Any) -> Any:
-    return " ".join(f"{entry:g}" for entry in value.flat) if np.ndim(value) else value
+    if isinstance(value, str):
+        return as_cell(value)
+    return " ".join(f"{entry:g}" for entry in np.ravel(value)) if np.ndim(value) else value

@@ -13,11 +13,15 @@ from aigym.errors import UsageError
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Briefing:
+    """What an agent is told when it is built. All but `horizon` describes its training."""
+
     task: str
-    observation_space: gymnasium.spaces.Dict
+    """Its name."""
+    observation_space: Any
+    """A `Dict` in our worlds. A Gymnasium task has its own."""
     action_space: gymnasium.spaces.Discrete
     horizon: int
-    """The most steps that an episode can take."""
+    """The most steps that a scored episode can take."""
     run: int
     """Which training run this is, from 0."""
     seed: int
@@ -44,12 +48,19 @@ class Agent(Protocol):
 
     Optional on the factory:
         informed: it gets `briefing.model`.
+        tailored: its features, shaping or model's form were made for the task.
+        batched: it plays many episodes at once. `reset` then takes observations with a leading
+            axis of lanes, and a generator a lane. `act` returns (lanes,) actions, and `observe`
+            takes them with the observations and (lanes,) rewards. Ended lanes are ignored.
+        repeatable: set it to False if a seed cannot replay its actions.
         runs: how many training runs it has.
         teammates: in a team game it is also shown the other players' cells, cues and hits.
 
     Optional on the agent:
         settings: a dataclass or dict, saved with its results.
-        training_steps, learning_curve: what stored weights took, and (steps, mean return) pairs.
+        training_steps, learning_curve: what stored weights took (0 if it never trained), and
+            (steps, mean return) pairs.
+        trained_on: the task on which those weights were trained.
         beliefs(), belief_labels: named arrays for plots, and names for their entries.
         action_values(): log preferences before precision is applied, for fitting.
     """

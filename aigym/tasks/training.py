@@ -1,6 +1,6 @@
 """Training environments, which count their steps and keep clear of evaluation seeds."""
 
-import itertools
+import os
 from typing import Any
 
 import gymnasium
@@ -16,21 +16,21 @@ class Training:
     """Makes one run's training environments. It guards against accidents; it is no sandbox."""
 
     def __init__(self, task: Task, run: int) -> None:
-        self.task = task.solo()
+        self.task = task
         self.run = run
         self.steps = 0
         self.open = True
-        self._lengths = self.task.world().Settings.lengths()
+        self._process: int | None = os.getpid()
         # Far from typed seeds, so that unseeded environments differ from seeded ones.
-        self._default_seeds = itertools.count(2**64)
+        self._default_seed = 2**64
 
     def make_env(self, **lengths: int) -> gymnasium.Env:
-        return TrainingEnv(self.task.make(**self._checked(lengths)), self)
+        return TrainingEnv(self.task.make_training(**self._checked(lengths)), self)
 
     def make_vector_env(
         self, num_envs: int, autoreset_mode: AutoresetMode | str = "NextStep", **lengths: int
     ) -> gymnasium.vector.VectorEnv:
-        env = self.task.make_vector(
+        env = self.task.make_training(
             num_envs, autoreset_mode=autoreset_mode, **self._checked(lengths)
         )
         return TrainingVectorEnv(env, self)
@@ -38,20 +38,39 @@ class Training:
     def _checked(self, lengths: dict[str, int]) -> dict[str, int]:
         self.require_open()
         for name in lengths:
-            if name not in self._lengths:
-                raise unknown("length setting", name, self._lengths)
+            if name not in self.task.length_names():
+                raise unknown("length setting", name, self.task.length_names())
         return lengths
 
     def require_open(self) -> None:
         if not self.open:
             raise UsageError("Training environments work only during the agent's __init__.")
 
+    def require_countable(self) -> None:
+        self.require_open()
+        if self._process is None:
+            raise UsageError(
+                "A training environment cannot be pickled or used in another process, where its "
+                "steps would go uncounted. For many lanes, use briefing.make_vector_env."
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_process": None}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Training":
+        """A copy of an environment goes on counting here."""
+        return self
+
     def seed_for(self, seed: Any, seeded: bool) -> int | None:
         """An environment's first reset always gets a seed, so that training is repeatable."""
-        self.require_open()
+        if self._process != os.getpid():  # a fork copies without pickling
+            self._process = None
+        self.require_countable()
         if seed is None and seeded:
             return None
-        return training_seed(self.run, next(self._default_seeds) if seed is None else seed)
+        if seed is None:
+            seed, self._default_seed = self._default_seed, self._default_seed + 1
+        return training_seed(self.run, seed)
 
 
 class TrainingEnv(gymnasium.Wrapper):
@@ -66,7 +85,7 @@ class TrainingEnv(gymnasium.Wrapper):
         return result
 
     def step(self, action: Any) -> Any:
-        self._training.require_open()
+        self._training.require_countable()
         result = self.env.step(action)
         self._training.steps += 1
         return result
@@ -88,7 +107,7 @@ class TrainingVectorEnv(VectorWrapper):
         return result
 
     def step(self, actions: Any) -> Any:
-        self._training.require_open()
+        self._training.require_countable()
         result = self.env.step(actions)
         self._training.steps += self.num_envs
         return result

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from aigym_baselines.storage import RunFiles, RunRecord, shipped_folder
+from aigym.tasks.lookup import get_task
+from aigym_baselines.shipped import Shipped
+from aigym_baselines.storage import RunFiles, RunRecord
 
 Points = list[tuple[int, float]]
 
@@ -14,7 +16,7 @@ FEWEST_EPISODES = 30
 
 def learning_curve(task: str, agent: str, run: int = 0) -> Points:
     """The curve of a shipped run."""
-    return RunFiles(shipped_folder(task, agent), run).load_record().curve
+    return RunFiles(Shipped(agent).folder_for(get_task(task)), run).load_record().curve
 
 
 class Curve:
@@ -43,6 +45,6 @@ def plot(record: RunRecord, path: Path) -> None:
     axes = figure.subplots()
     axes.semilogx(*zip(*record.curve, strict=True), marker=".")
     axes.set(xlabel="Environment steps", ylabel="Mean return on training seeds")
-    axes.set_title(f"{record.agent} on {record.task}, run {record.run}")
+    axes.set_title(f"{record.agent} on {record.trained_on}, run {record.run}", parse_math=False)
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=120)

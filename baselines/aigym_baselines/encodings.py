@@ -14,6 +14,7 @@ from gymnasium import spaces
 
 from aigym.envs.core.world import Observation
 from aigym.errors import UsageError, unknown
+from aigym.jit import compiled
 
 MAX_INPUTS = 2**15
 
@@ -56,15 +57,25 @@ class Encoding:
         """The codes, and notes to pass back at the next step. Episodes start from None."""
         return self.codes(observations), None
 
-    def one_hot(self, codes: np.ndarray) -> np.ndarray:
+    def one_hot(self, codes: np.ndarray, dtype: Any = np.int8) -> np.ndarray:
         """(..., columns) -> (..., width)"""
-        ones = np.zeros((*codes.shape[:-1], self.width), np.int8)
-        np.put_along_axis(ones, codes + self.offsets, 1, -1)
+        ones = np.zeros((*codes.shape[:-1], self.width), dtype)
+        rows = np.ascontiguousarray(codes).reshape(-1, len(self.levels))
+        _set_ones(ones.reshape(-1, self.width), rows, self.offsets, self.levels)
         return ones
 
     def potential(self, codes: np.ndarray) -> np.ndarray:
         """(..., columns) -> (...): shaping pays for rises in this. Most tasks need none."""
         return np.zeros(codes.shape[:-1], np.float32)
+
+
+@compiled
+def _set_ones(ones: np.ndarray, codes: np.ndarray, offsets: np.ndarray, levels: np.ndarray) -> None:
+    for row in range(len(codes)):
+        for column in range(len(offsets)):
+            if not 0 <= codes[row, column] < levels[column]:
+                raise UsageError("An observation lies outside the environment's own space.")
+            ones[row, offsets[column] + codes[row, column]] = 1
 
 
 def batch_of_one(observation: Any) -> Any:

@@ -1,6 +1,6 @@
 """Plays stored weights, in NumPy.
 
-Stored float16 values are widened to float64, so that machines whose libraries sum in different orders
+Stored float16 values are widened to float64, so that machines that sum in different orders
 still draw the same actions. A policy never changes: each episode carries its own `memory`.
 """
 

@@ -9,13 +9,15 @@ import numpy as np
 
 from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
+from aigym.registry import TASKS
 from aigym.tasks.briefing import Briefing
-from aigym.tasks.task import get_task
+from aigym.tasks.lookup import registered
+from aigym.tasks.task import Task
 from aigym_baselines import policies
-from aigym_baselines.catalogue import kind_of
-from aigym_baselines.encodings import batch_of_one
+from aigym_baselines.catalogue import BASELINES, kind_of, nearest
+from aigym_baselines.encodings import Encoding, batch_of_one
 from aigym_baselines.settings import GreedySettings, LearnerSettings
-from aigym_baselines.storage import RunFiles, RunRecord, shipped_folder
+from aigym_baselines.storage import SHIPPED, RunFiles, RunRecord
 from aigym_baselines.tailored import encoding_for
 
 
@@ -23,26 +25,35 @@ def _settings(record: RunRecord) -> LearnerSettings:
     return kind_of(record.agent).settings.of(record.settings)
 
 
+def _encoding(record: RunRecord, space: Any, model: Any) -> Encoding:
+    """Weights play any task whose observations give the inputs that they were trained on."""
+    encoding = encoding_for(_settings(record), space, model)
+    if record.levels != encoding.levels.tolist():
+        raise UsageError(
+            f"{record.agent} was trained on {record.trained_on}, with other observations."
+        )
+    return encoding
+
+
 class TrainedAgent:
     """Acts as it did at the end of training: ε-greedily on values, or by sampling its policy."""
 
     def __init__(self, files: RunFiles, briefing: Briefing) -> None:
         record = files.load_record()
-        wanted = briefing.task.removesuffix("-team")
-        if record.task != wanted:
-            raise UsageError(f"{files.folder} was trained on {record.task}, not {wanted}.")
-        if record.task_version != get_task(wanted).version:
-            raise UsageError(f"{files.folder} was trained on another version of {wanted}.")
-        self.settings = _settings(record)
+        self.settings, self.trained_on = _settings(record), record.trained_on
+        if record.task in TASKS and record.task_version != registered(record.task).version:
+            raise UsageError(f"{files.folder} was trained on another version of {record.task}.")
         self.training_steps = record.steps
         self.learning_curve = record.curve
         model = briefing.model if self.settings.informed else None
-        self.encoding = encoding_for(self.settings, briefing.observation_space, model)
-        if record.levels != self.encoding.levels.tolist():
-            raise UsageError(f"{files.folder} was trained on other observations than these.")
-        self.policy = getattr(policies, kind_of(record.agent).policy)(
-            files.load_weights(), self.encoding, self.settings
-        )
+        self.encoding = _encoding(record, briefing.observation_space, model)
+        policy = getattr(policies, kind_of(record.agent).policy)
+        self.policy: policies.Policy = policy(files.load_weights(), self.encoding, self.settings)
+        codes = np.zeros(len(record.levels), int)
+        if len(self.policy.step(codes, self.policy.start)[0]) != briefing.action_space.n:
+            raise UsageError(
+                f"{record.agent} was trained on {self.trained_on}, with other actions."
+            )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "TrainedAgent":
         """Shares the weights. An episode replaces its attributes, and changes none in place."""
@@ -83,15 +94,35 @@ class Trained:
         finished = itertools.takewhile(lambda files: files.record.exists(), later)
         self.files = [first, *finished] if run is None else [first]
         self.runs = len(self.files)
-        self.informed = any(_settings(files.load_record()).informed for files in self.files)
+        settings = [_settings(files.load_record()) for files in self.files]
+        self.informed = any(each.informed for each in settings)
+        self.tailored = any(each.tailored for each in settings)
 
     def __call__(self, briefing: Briefing) -> TrainedAgent:
         return TrainedAgent(self.files[briefing.run], briefing)
 
 
-def __getattr__(name: str) -> Trained:
-    """The registry names shipped weights as `agent/task`, so `runs` follows the files."""
-    agent, slash, task = name.partition("/")
-    if not slash:
+class Shipped:
+    """A baseline's shipped weights. A task gets those that were trained nearest to it."""
+
+    def __init__(self, agent: str) -> None:
+        self.agent = agent
+
+    def folder_for(self, task: Task) -> Path:
+        name = nearest(task, (name for name in TASKS if (SHIPPED / self.agent / name).is_dir()))
+        if not name:
+            raise UsageError(f"{self.agent} has no weights for the world of {task.label}.")
+        return SHIPPED / self.agent / name
+
+    def for_task(self, task: Task) -> Trained:
+        trained, world = Trained(self.folder_for(task)), task.training_world()
+        model = task.model(world) if trained.informed else None
+        _encoding(trained.files[0].load_record(), world.observation_space(), model)
+        return trained
+
+
+def __getattr__(name: str) -> Shipped:
+    """The roster names each baseline as an attribute of this module."""
+    if name not in BASELINES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return Trained(shipped_folder(task, agent))
+    return Shipped(name)

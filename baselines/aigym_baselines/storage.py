@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from aigym.errors import UsageError
 from aigym.harness.storage import write_atomically
+from aigym.tasks.task import spelling
 
 Arrays = dict[str, np.ndarray]
 SHIPPED = Path(__file__).parent / "weights"
@@ -31,6 +32,10 @@ class RunRecord(pydantic.BaseModel, frozen=True):
     """As counted at the environment."""
     curve: list[tuple[int, float]]
     """Steps so far, and the mean return of the training episodes since the last point."""
+
+    @property
+    def trained_on(self) -> str:
+        return spelling(self.task, self.task_settings)
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -86,11 +91,6 @@ class RunFiles:
     def load_checkpoint(self) -> tuple[RunRecord, Arrays]:
         state = _arrays(self.checkpoint)
         return _parsed(bytes(state.pop("record", b"")), self.checkpoint), state
-
-
-def shipped_folder(task: str, agent: str) -> Path:
-    """A team's players see what a solo player does, so they use its weights."""
-    return SHIPPED / agent / task.removesuffix("-team")
 
 
 def _packed(arrays: Arrays) -> bytes:

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from aigym.errors import UsageError, load, require_extra
-from aigym.harness.agents import MAX_RUNS
-from aigym.registry import TASKS
+from aigym.harness.entrants import MAX_RUNS
+from aigym.harness.storage.plain import plain_settings
+from aigym.registry import in_training
 from aigym.settings import checked
+from aigym.tasks.lookup import get_task
 from aigym.tasks.seeds import training_seed
-from aigym.tasks.task import get_task
+from aigym.tasks.task import Task
 from aigym.tasks.training import Training
 from aigym_baselines.catalogue import kind_of, tuned_settings
 from aigym_baselines.curves import Curve
@@ -27,7 +29,7 @@ class Trainer:
 
     def __init__(
         self,
-        task: str,
+        task: str | Task,
         agent: str,
         folder: str | Path,
         *,
@@ -36,9 +38,7 @@ class Trainer:
         changes: Mapping[str, Any] | None = None,
     ) -> None:
         self.task, self.agent = get_task(task), agent
-        self.settings = tuned_settings(agent, task, changes or {})
-        if TASKS[task].world is None:
-            raise UsageError(f"{task} plays solo weights. Train on {task.removesuffix('-team')}.")
+        self.settings = tuned_settings(agent, self.task, changes or {})
         if extra := kind_of(agent).extra:
             require_extra(extra, agent)
         elif device != "cpu":
@@ -47,7 +47,7 @@ class Trainer:
             Path(folder).expanduser(), checked("run", run, int, (0, MAX_RUNS - 1))
         )
         self.training, self.curve = Training(self.task, run), Curve()
-        world = self.task.world()
+        world = self.task.training_world()
         model = self.task.model(world) if self.settings.informed else None
         self.encoding = encoding_for(self.settings, world.observation_space(), model)
         state = None
@@ -72,6 +72,7 @@ class Trainer:
         return RunRecord(
             task=self.task.name,
             task_version=self.task.version,
+            task_settings=plain_settings(in_training(self.task.departures)),
             agent=self.agent,
             run=self.files.run,
             settings=dataclasses.asdict(self.settings),
@@ -83,7 +84,8 @@ class Trainer:
     def _continue(self, saved: RunRecord) -> None:
         """Refuses to overwrite or extend a run that was started differently."""
         theirs, ours = (
-            record.model_dump(include={"task", "task_version", "agent"}) | record.settings
+            record.model_dump(include={"task", "task_version", "task_settings", "agent"})
+            | record.settings
             for record in (saved, self.record())
         )
         for name, value in ours.items():

@@ -12,8 +12,9 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from aigym.roster import family
 from aigym_leaderboard.crossover import Crossover
-from aigym_leaderboard.ranking import Board, family
+from aigym_leaderboard.ranking import Board
 from aigym_leaderboard.tables import count, duration
 
 MAX_AGENTS = 20
@@ -21,8 +22,20 @@ _LABEL_LENGTH = 15
 _INK, _FAINT = "#212530", "#e4e1d8"
 _PALETTES = {
     "yardstick": ("#212530", "#5c6272", "#858a96"),
+    "control": ("#6b6a2f", "#8a7f6a"),
     "inference": ("#0b6e75", "#2563c9", "#1d8f5f", "#5446b8", "#0f8fb5", "#3d7a1f", "#16407f"),
-    "rl": ("#c8481c", "#b57a00", "#9c2f2f", "#d9730d", "#7d5a2b", "#d14b5c"),
+    "rl": (
+        "#c8481c",
+        "#b57a00",
+        "#9c2f2f",
+        "#d9730d",
+        "#7d5a2b",
+        "#d14b5c",
+        "#e0592a",
+        "#8a4a00",
+        "#b3365f",
+        "#a86f4c",
+    ),
     "other": ("#b01e96", "#7d22c3", "#d6337a"),
 }
 _STYLE: dict[Any, Any] = {

@@ -4,8 +4,10 @@ import dataclasses
 
 import numpy as np
 
-from aigym.harness.result import Result
-from aigym_leaderboard.ranking import Board, family
+from aigym.harness.storage.result import Result
+from aigym.registry import TEST
+from aigym.roster import family
+from aigym_leaderboard.ranking import Board
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +42,11 @@ def crossover(board: Board) -> Crossover | None:
     learners = [
         _learner(result)
         for result in results
-        if result.training_steps and all(result.learning_curves) and result.agent not in targets
+        if result.training_steps
+        and all(result.learning_curves)
+        and result.agent not in targets
+        and result.trained_on in ("", result.label)  # or its curve is of another task
+        and not any(name.startswith(TEST) for name in result.task_settings)
     ]
     return Crossover(learners, targets) if learners else None
 
@@ -51,7 +57,7 @@ def _learner(result: Result) -> Learner:
     steps = np.unique(curves[0][0])
     steps = steps[(steps > 0) & (steps < result.training_steps)]
     returns = np.mean([np.interp(steps, *curve) for curve in curves], axis=0)
-    random, oracle = result.random_returns.mean(), result.oracle_returns.mean()
+    random, oracle = result.random_returns.mean(), np.mean(result.oracle_returns)  # type: ignore[arg-type]
     scores = (returns - random) / (oracle - random)
     return Learner(
         result.agent, np.append(steps, result.training_steps), np.append(scores, result.score)

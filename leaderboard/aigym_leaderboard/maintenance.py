@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from aigym.errors import UsageError
+from aigym.errors import UsageError, unknown
 from aigym.harness import storage
-from aigym.harness.agents import fits
-from aigym.harness.grid import GridReport, run_grid
+from aigym.harness.entrants import is_built_in
+from aigym.harness.sweep import Report, sweep
 from aigym.harness.watch import watch
-from aigym.registry import AGENTS, TASKS, YARDSTICKS
+from aigym.registry import BUILT_IN, TASKS
+from aigym.roster import AGENTS, YARDSTICKS, family
+from aigym.tasks.lookup import registered
 from aigym.tasks.task import Factory
 from aigym_leaderboard.bench import costs
-from aigym_leaderboard.ranking import family, is_official
+from aigym_leaderboard.ranking import is_official
 from aigym_leaderboard.stored import Checkout, stored_results
 from aigym_leaderboard.verification import Verdict, verify
 
@@ -49,31 +51,38 @@ def refresh(
     tasks: Sequence[str] = (),
     agents: Sequence[str] = (),
     **options: Any,
-) -> GridReport:
-    """Plays built-in agents into `out`, and stores what they earn. `options` go to `run_grid`."""
+) -> Report:
+    """Plays built-in agents into `out`, and stores what they earn. `options` go to `sweep`."""
     for agent in agents:
-        if ":" in agent:
+        if not is_built_in(agent):
             raise UsageError(f"{agent} is not built in. Use aigym leaderboard submit.")
-    tasks = tasks or [task for task in TASKS if not agents or any(fits(a, task) for a in agents)]
-    agents = agents or [*YARDSTICKS, *(a for a in AGENTS if any(fits(a, task) for task in tasks))]
-    report = run_grid(tasks, agents, out, costs=costs(stored_results(tasks)[0]), **options)
+    line_ups = []
+    for task in tasks or BUILT_IN:
+        if task not in BUILT_IN:
+            raise unknown("built-in task", task, BUILT_IN)
+        usual = [*YARDSTICKS, *(name for name, entry in AGENTS.items() if task in entry.tasks)]
+        if playing := [(None, agent) for agent in usual if agent in agents or not agents]:
+            line_ups.append((registered(task), playing))
+    report = sweep(line_ups, out, costs=costs(stored_results()[0]), **options)
     for result in report.results:
         storage.save(result, checkout.path_of(result), overwrite=True)
     report.failures += checkout.write_readme()
-    for task in tasks:
-        if any(r.task == task and family(r.agent) == "inference" for r in report.results):
+    for task in dict.fromkeys(r.task for r in report.results if family(r.agent) == "inference"):
+        if TASKS[task].env_id:  # a transfer task looks like its open world
             _animate(checkout, task)
     return report
 
 
 def _animate(checkout: Checkout, task: str) -> None:
-    """Films the task's best active inference agent, so that building a site plays nothing."""
+    """Films a task, so that building a site plays nothing.
+
+    It shows the best active inference agent or, where `blind` beats them all, `reference`.
+    """
     stored = storage.load_all(checkout.results / storage.slug(task))[0].values()
-    star = max(
-        (result for result in stored if family(result.agent) == "inference"),
-        key=lambda result: result.returns.mean(),
-    )
-    path = checkout.animations / storage.slug(task) / f"{star.agent}.gif"
-    watch(star.agent, task, path, frames=ANIMATION_FRAMES)
+    rivals = (r for r in stored if family(r.agent) == "inference" or r.agent == "blind")
+    best = max(rivals, key=lambda result: result.returns.mean()).agent
+    star = "reference" if best == "blind" else best
+    path = checkout.animations / storage.slug(task) / f"{star}.gif"
+    watch(star, task, path, frames=ANIMATION_FRAMES)
     for old in set(path.parent.glob("*.gif")) - {path}:
         old.unlink()

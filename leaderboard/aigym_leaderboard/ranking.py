@@ -1,43 +1,53 @@
-"""Sorts results into boards of those that are comparable, and ranks each board."""
+"""Sorts results into boards of those that are comparable, and ranks each board and suite."""
 
 import collections
 import dataclasses
+import functools
 import json
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from aigym.errors import UsageError
-from aigym.harness.agents import package_of
-from aigym.harness.result import Result
-from aigym.harness.statistics import Estimate, interquartile_mean
-from aigym.registry import CORE_SUITE, TASKS, YARDSTICKS
-from aigym.tasks.task import get_task
+import numpy as np
 
-COMPOSITES = {
-    "papers": {
-        "abcd": "shai-k",
-        "abcb": "shai-2c-k",
-        "geocaching": "aif-pl",
-        "rooms": "aif-bmr",
-        "rule": "aif-bmr",
-        "hazard": "polyphonic",
-    },
-    "active-inference": {
-        "abcd": "shai-plus",
-        "abcb": "shai-plus",
-        "geocaching": "aif-pl",
-        "rooms": "aif-bma",
-        "rule": "aif-bma",
-        "hazard": "polyphonic-plus",
-    },
-}
+from aigym.errors import UsageError, unknown
+from aigym.harness.storage import statistics
+from aigym.harness.storage.plain import plain_settings
+from aigym.harness.storage.result import KNOWLEDGE, Result
+from aigym.harness.storage.statistics import Estimate
+from aigym.registry import TASKS
+from aigym.roster import YARDSTICKS, family
+from aigym.settings import checked
+from aigym.suites import RANKED, Suite
+from aigym.tasks.lookup import get_task, registered
+
+NEARLY = 0.9
 MAX_AGENTS = 500
 """On one board, where every pair is compared."""
-_FAMILIES = {"aigym_agents": "inference", "aigym_baselines": "rl"}
 
 
-def family(agent: str) -> str:
-    """`yardstick`, `inference`, `rl` or `other`."""
-    return "yardstick" if agent in YARDSTICKS else _FAMILIES.get(package_of(agent), "other")
+@dataclasses.dataclass(frozen=True)
+class Cut:
+    """Keeps the yardsticks, and agents that had at most this knowledge and these training steps."""
+
+    knowledge: str | None = None
+    budget: float | None = None
+
+    @classmethod
+    def of(cls, knowledge: str | None, budget: float | None) -> "Cut":
+        if knowledge not in (None, *KNOWLEDGE):
+            raise unknown("knowledge", knowledge, KNOWLEDGE)
+        return cls(
+            knowledge, budget if budget is None else checked("budget", budget, float, (0, 10**15))
+        )
+
+    def keeps(self, result: Result) -> bool:
+        known = KNOWLEDGE.index(result.knowledge) <= KNOWLEDGE.index(self.knowledge or "informed")
+        within = self.budget is None or (
+            result.training_known and result.training_steps <= self.budget
+        )
+        return result.agent in YARDSTICKS or (known and within)
+
+
+WHOLE = Cut()
 
 
 @dataclasses.dataclass(frozen=True, order=True)
@@ -51,8 +61,14 @@ class Rank:
         return str(self.best) if self.best == self.worst else f"{self.best}–{self.worst}"
 
 
-def ranks(estimates: Sequence[Estimate]) -> list[Rank]:
-    beats = [[(one - other).is_positive() for other in estimates] for one in estimates]
+def ranks(
+    estimates: Sequence[Estimate], proven: Callable[[int, int], bool] = lambda one, other: False
+) -> list[Rank]:
+    """`proven` says, by their indices, that one beats another whatever their intervals."""
+    beats = [
+        [(one - other).is_positive() or proven(i, j) for j, other in enumerate(estimates)]
+        for i, one in enumerate(estimates)
+    ]
     return [
         Rank(1 + sum(row[index] for row in beats), len(beats) - sum(own))
         for index, own in enumerate(beats)
@@ -80,98 +96,187 @@ class Board:
     def task(self) -> str:
         return self.example.task
 
-    @property
+    @functools.cached_property
     def results(self) -> dict[str, Result]:
         return {row.result.agent: row.result for row in self.rows}
+
+    @property
+    def has_shares(self) -> bool:
+        """Whether `reference` played, and did better than random."""
+        reference = self.results.get("reference")
+        top = reference.returns.mean(axis=0) if reference else None
+        return statistics.has_scale(self.example.random_returns, top)
+
+    def share(self, result: Result) -> Estimate:
+        """(agent - random) / (reference - random), on mean returns."""
+        scale = result.random_returns, self.results["reference"].returns.mean(axis=0)
+        return statistics.normalised(result.return_estimate(), *scale, result.seed_set)
+
+    def share_by_run(self, result: Result) -> np.ndarray:
+        """(runs,)"""
+        random, top = result.random_returns.mean(), self.results["reference"].returns.mean()
+        return (result.returns.mean(axis=1) - random) / (top - random)
+
+    @property
+    def solved_by(self) -> list[str]:
+        """The general agents that tie or beat `reference`.
+
+        A wide interval would tie with anything. So only the luck of episodes counts, and the
+        share itself must be at least `NEARLY`.
+        """
+        if not self.has_shares:
+            return []
+        reference = self.results["reference"].return_estimate()
+        return [
+            agent
+            for agent, result in self.results.items()
+            if result.knowledge == "general"
+            and agent not in YARDSTICKS
+            and self.share(result).value >= NEARLY
+            and not (reference - result.return_estimate(over_runs=False)).is_positive()
+        ]
 
 
 @dataclasses.dataclass(frozen=True)
 class Standing:
     name: str
     results: list[Result]
-    """One for each core task."""
+    """One for each task of the suite."""
+    shares: list[float]
     mean: Estimate
+    """Of the shares of the reference."""
+    interquartile_mean: float
     rank: Rank
     stored: bool
 
 
 @dataclasses.dataclass(frozen=True)
 class Overall:
+    suite: Suite
     boards: list[Board]
     standings: list[Standing]
+
+    def leader(self, cut: Cut = WHOLE) -> Standing | None:
+        """The best entry within the cut that is neither a yardstick nor a control."""
+        entries = (s for s in self.standings if family(s.name) not in ("yardstick", "control"))
+        return next((each for each in entries if all(map(cut.keeps, each.results))), None)
 
 
 @dataclasses.dataclass(frozen=True)
 class Leaderboard:
     boards: list[Board]
     overalls: list[Overall]
-    """One for each set of seeds on which the whole core suite was played."""
+    """One for each suite and set of seeds on which the whole suite was played."""
 
 
 def is_current(result: Result) -> bool:
     """Whether it was played on a registered task, as that task stands today."""
     known = result.task in TASKS and not result.task_settings
-    return known and result.task_version == get_task(result.task).version
+    return known and result.task_version == registered(result.task).version
 
 
 def is_official(result: Result) -> bool:
     current = is_current(result) and result.official_seeds
-    return current and len(result.seeds) == get_task(result.task).episodes
+    return current and len(result.seeds) == registered(result.task).episodes
 
 
 def board_key(result: Result) -> Hashable:
     """Other yardsticks on the same seeds would mean that the task changed, or that a file did."""
-    scale = (tuple(each.round(6)) for each in (result.random_returns, result.oracle_returns))
+    yardsticks = result.random_returns, result.oracle_returns
+    scale = (tuple(each.round(6)) for each in yardsticks if each is not None)
     settings = json.dumps(result.task_settings, sort_keys=True)
     return result.task, result.task_version, settings, result.seed_set, *scale
 
 
-def rank(results: Iterable[Result], stored: Iterable[Result] = ()) -> Leaderboard:
+def rank(
+    results: Iterable[Result],
+    stored: Iterable[Result] = (),
+    suites: Iterable[Suite] = RANKED,
+    cut: Cut = WHOLE,
+) -> Leaderboard:
     """A stored result gives way to another of the same name on its board."""
     groups: dict[Hashable, dict[str, tuple[Result, bool]]] = collections.defaultdict(dict)
     for source, is_stored in ((results, False), (stored, True)):
-        for result in source:
+        for result in filter(cut.keeps, source):
             groups[board_key(result)].setdefault(result.agent, (result, is_stored))
-    order = {task: place for place, task in enumerate(TASKS)}
+    suites = list(suites)
+    ranked = [task for suite in suites for task in suite.tasks if isinstance(task, str)]
+    order = {task: place for place, task in enumerate(dict.fromkeys([*ranked, *TASKS]))}
     boards = sorted(
         (_board(group.values()) for group in groups.values()),
         key=lambda b: (not is_official(b.example), order.get(b.task, len(order)), -len(b.rows)),
     )
-    return Leaderboard(boards, _overalls(boards))
+    return Leaderboard(boards, [each for suite in suites for each in _overalls(suite, boards)])
 
 
 def _board(entries: Iterable[tuple[Result, bool]]) -> Board:
     ordered = sorted(entries, key=lambda entry: (-entry[0].returns.mean(), entry[0].agent))
     if len(ordered) > MAX_AGENTS:
         raise UsageError(f"At most {MAX_AGENTS} agents can be ranked together, not {len(ordered)}.")
-    places = ranks([result.return_estimate() for result, _ in ordered])
+    estimates = [result.return_estimate() for result, _ in ordered]
+
+    def proven(one: int, other: int) -> bool:
+        """However wide an honest agent's interval, it cannot be above the proven optimum."""
+        if ordered[one][0].agent != "oracle" or other <= one:
+            return False
+        optimum = _proven_optimum(ordered[one][0])
+        return optimum is not None and (estimates[one] - Estimate(optimum, {})).is_positive()
+
+    places = ranks(estimates, proven)
     return Board([Row(r, place, kept) for (r, kept), place in zip(ordered, places, strict=True)])
 
 
-def _overalls(boards: Iterable[Board]) -> list[Overall]:
-    suites: dict[range, dict[str, Board]] = collections.defaultdict(dict)
+def _proven_optimum(result: Result) -> float | None:
+    try:
+        task = registered(result.task).with_settings(**result.task_settings)
+        return task.proven_optimum(task.world()) if task.version == result.task_version else None
+    except UsageError:  # the file's task is not one that we know
+        return None
+
+
+def _overalls(suite: Suite, boards: Iterable[Board]) -> list[Overall]:
+    tasks = [registered(t) if t in TASKS else get_task(t) for t in suite.tasks]
+    variants = [plain_settings(task.departures) if task.settings else {} for task in tasks]
+    by_seeds: dict[Hashable, dict[int, Board]] = collections.defaultdict(dict)
     for board in boards:
-        if board.task in CORE_SUITE and is_current(board.example) and board.example.scored:
-            suites[board.example.seed_set].setdefault(board.task, board)
-    whole = (suite for suite in suites.values() if len(suite) == len(CORE_SUITE))
-    overalls = (_overall([suite[task] for task in CORE_SUITE]) for suite in whole)
-    return [overall for overall in overalls if overall.standings]
+        played = board.example
+        for place, (task, settings) in enumerate(zip(tasks, variants, strict=True)):
+            same = (task.name, task.version, settings)
+            if (
+                same == (played.task, played.task_version, played.task_settings)
+                and board.has_shares
+            ):
+                episodes = None if len(played.seeds) == task.episodes else len(played.seeds)
+                by_seeds[played.seeds[0], episodes].setdefault(place, board)
+    whole = (found for found in by_seeds.values() if len(found) == len(tasks))
+    return [_overall(suite, [found[place] for place in sorted(found)]) for found in whole]
 
 
-def _overall(boards: list[Board]) -> Overall:
-    rows = {(board.task, row.result.agent): row for board in boards for row in board.rows}
-    line_ups = {agent: dict.fromkeys(CORE_SUITE, agent) for _, agent in rows} | COMPOSITES
-    entries = []
-    for name, line_up in line_ups.items():
-        if all(pair in rows for pair in line_up.items()):
-            own = [rows[task, line_up[task]] for task in CORE_SUITE]
-            entries.append(
-                (name, own, interquartile_mean([r.result.score_estimate() for r in own]))
-            )
-    entries.sort(key=lambda entry: (-entry[2].value, entry[0]))
-    places = ranks([mean for _, _, mean in entries])
-    standings = [
-        Standing(name, [row.result for row in own], mean, place, any(row.stored for row in own))
-        for (name, own, mean), place in zip(entries, places, strict=True)
-    ]
-    return Overall(boards, standings)
+def _overall(suite: Suite, boards: list[Board]) -> Overall:
+    rows = [{row.result.agent: row for row in board.rows} for board in boards]
+    line_ups = {agent: [agent] * len(boards) for agent in rows[0]} | dict(suite.composites)
+    unranked = []
+    for name, agents in line_ups.items():
+        if len(agents) != len(boards):
+            raise UsageError(f"{name} needs an agent for each of the {len(boards)} tasks.")
+        own = [each[agent] for each, agent in zip(rows, agents, strict=True) if agent in each]
+        if len(own) == len(boards):
+            unranked.append(_standing(name, own, boards))
+    unranked.sort(key=lambda standing: (-standing.mean.value, standing.name))
+    places = ranks([standing.mean for standing in unranked])
+    standings = [dataclasses.replace(s, rank=r) for s, r in zip(unranked, places, strict=True)]
+    return Overall(suite, boards, standings)
+
+
+def _standing(name: str, rows: list[Row], boards: list[Board]) -> Standing:
+    results = [row.result for row in rows]
+    shares = list(map(Board.share, boards, results))
+    return Standing(
+        name,
+        results,
+        [share.value for share in shares],
+        sum(shares, Estimate(0, {})) * (1 / len(shares)),
+        statistics.interquartile_mean(list(map(Board.share_by_run, boards, results))),
+        Rank(0, 0),
+        any(row.stored for row in rows),
+    )

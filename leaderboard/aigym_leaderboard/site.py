@@ -10,14 +10,15 @@ from typing import Any
 import jinja2
 
 from aigym.errors import DISTRIBUTION, UsageError
-from aigym.harness.plain import digest
-from aigym.harness.storage import slug, write_atomically
-from aigym.registry import AGENTS, TASKS, YARDSTICKS
-from aigym.tasks.task import get_task
+from aigym.harness.storage import folder_name, write_atomically
+from aigym.harness.storage.plain import digest
+from aigym.registry import TASKS
+from aigym.roster import AGENTS, YARDSTICKS
+from aigym.tasks.lookup import registered
 from aigym_leaderboard import stored, tables
 from aigym_leaderboard.charts import charts
 from aigym_leaderboard.crossover import crossover
-from aigym_leaderboard.ranking import COMPOSITES, Board, Leaderboard, board_key, is_official
+from aigym_leaderboard.ranking import Board, Leaderboard, board_key, is_official
 
 _SIGNATURE = '<meta name="generator" content="aigym">'
 _PAGES = "tasks"
@@ -34,13 +35,13 @@ class Page:
 
     @classmethod
     def of(cls, board: Board, first_of_its_task: bool) -> "Page":
-        name = slug(board.task)
+        name = folder_name(board.task, board.example.task_settings)
         animation = next((stored.ANIMATIONS / name).glob("*.gif"), None)
         return cls(
             board,
             name if first_of_its_task else f"{name}.{digest(repr(board_key(board.example)))[:8]}",
             is_official(board.example),
-            get_task(board.task).summary if board.task in TASKS else "",
+            registered(board.task).summary if board.task in TASKS else "",
             tables.conditions(board.example),
             animation,
         )
@@ -53,11 +54,13 @@ def build_site(leaderboard: Leaderboard, out: str | Path) -> Path:
     ours = index.is_file() and _SIGNATURE.encode() in index.read_bytes()
     if out.is_file() or (not ours and (index.exists() or folder.exists())):
         raise UsageError(f"{out} holds something other than an aigym site. Choose another folder.")
-    firsts = {board.task: board for board in reversed(leaderboard.boards)}
-    pages = [Page.of(board, board is firsts[board.task]) for board in leaderboard.boards]
+    firsts = {board.example.label: board for board in reversed(leaderboard.boards)}
+    pages = [Page.of(board, board is firsts[board.example.label]) for board in leaderboard.boards]
     templates = _templates(pages)
     overalls = [tables.overall_table(overall) for overall in leaderboard.overalls]
-    write_atomically(index, templates.get_template("index.html").render(overalls=overalls))
+    headline = tables.headline_table(leaderboard)
+    front = templates.get_template("index.html").render(overalls=overalls, headline=headline)
+    write_atomically(index, front)
     folder.mkdir(exist_ok=True)
     for page in pages:
         _write_page(page, templates.get_template("task.html"), folder)
@@ -96,7 +99,6 @@ def _templates(pages: list[Page]) -> jinja2.Environment:
         "pages": pages,
         "signature": _SIGNATURE,
         "key": tables.KEY,
-        "composites": COMPOSITES,
         "board_table": tables.board_table,
         "summaries": YARDSTICKS | {name: entry.summary for name, entry in AGENTS.items()},
         "version": importlib.metadata.version(DISTRIBUTION),

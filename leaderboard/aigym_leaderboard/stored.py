@@ -1,19 +1,21 @@
 """The results that ship with the package, and the table that a checkout keeps beside them."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from aigym.errors import UsageError
 from aigym.harness import storage
-from aigym.harness.result import Result
+from aigym.harness.storage.result import Result
 from aigym_leaderboard import tables
 from aigym_leaderboard.crossover import crossover
-from aigym_leaderboard.ranking import board_key, rank
+from aigym_leaderboard.ranking import Leaderboard, board_key, rank
 
 PACKAGE = Path(__file__).parent
 RESULTS = PACKAGE / "results"
 ANIMATIONS = PACKAGE / "animations"
 
+_HEADLINE = re.compile(r"(<!-- generated: leaders -->\n).*?(<!-- end generated -->)", re.DOTALL)
 _PREAMBLE = f"""# Leaderboard
 
 Generated from [the stored results](aigym_leaderboard/results) by `aigym leaderboard refresh`.
@@ -39,13 +41,14 @@ def collect(sources: Iterable[Path]) -> tuple[list[Result], list[str]]:
 
 
 def stored_results(tasks: Iterable[str] | None = None) -> tuple[list[Result], list[str]]:
-    folders = [RESULTS] if tasks is None else [RESULTS / storage.slug(task) for task in tasks]
+    folders = [RESULTS] if tasks is None else [RESULTS / storage.slug(t) for t in set(tasks)]
     return collect(folder for folder in folders if folder.exists())
 
 
-def readme(results: Iterable[Result]) -> str:
-    leaderboard = rank(results)
+def readme(leaderboard: Leaderboard) -> str:
     parts = [_PREAMBLE]
+    if leaderboard.overalls:
+        parts += _section(tables.headline_table(leaderboard))
     for overall in leaderboard.overalls:
         parts += _section(tables.overall_table(overall))
     for board in leaderboard.boards:
@@ -54,6 +57,14 @@ def readme(results: Iterable[Result]) -> str:
             table = tables.crossover_table(found).for_markdown()
             parts += ["Training steps that RL needs to pass each agent:", table]
     return "\n\n".join(parts) + "\n"
+
+
+def with_headline(page: str, leaderboard: Leaderboard) -> str:
+    """The project's README, with its table of leaders brought up to date."""
+    if not leaderboard.overalls:
+        return page
+    table = tables.headline_table(leaderboard).for_markdown()
+    return _HEADLINE.sub(lambda match: f"{match[1]}{table}\n{match[2]}", page)
 
 
 def _section(table: tables.Table) -> list[str]:
@@ -73,14 +84,18 @@ class Checkout:
         self.results = package / RESULTS.name
         self.animations = package / ANIMATIONS.name
         self.readme = package.parent / "README.md"
+        self.front_page = Path(root, "README.md")
 
     def path_of(self, result: Result) -> Path:
-        place = storage.place(result.task, result.agent, result.seed_set, len(result.seeds))
-        return self.results / place
+        return self.results / storage.place(result, len(result.seeds))
 
     def write_readme(self) -> list[str]:
         """Returns a line for each stored file that was refused."""
         self.results.mkdir(exist_ok=True)
         results, refusals = collect([self.results])
-        storage.write_atomically(self.readme, readme(results))
+        leaderboard = rank(results)
+        storage.write_atomically(self.readme, readme(leaderboard))
+        if self.front_page.exists():
+            page = self.front_page.read_text("utf-8")
+            storage.write_atomically(self.front_page, with_headline(page, leaderboard))
         return refusals

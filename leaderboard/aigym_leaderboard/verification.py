@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,20 @@ from scipy import special
 
 from aigym.errors import UsageError
 from aigym.harness import storage
-from aigym.harness.agents import Entrant, is_built_in, resolve
+from aigym.harness.entrants import Entrant, is_built_in, resolve
 from aigym.harness.evaluation import evaluate_on
-from aigym.harness.result import Result
-from aigym.harness.statistics import Estimate, mean_return
+from aigym.harness.storage.result import Result
+from aigym.harness.storage.statistics import Estimate
+from aigym.suites import RANKED
+from aigym.tasks.lookup import registered
 from aigym.tasks.seeds import FRESH, evaluation_seeds
-from aigym.tasks.task import Factory, Task, get_task
-from aigym_leaderboard.ranking import COMPOSITES
+from aigym.tasks.task import Factory, Task
 
 THREE_ERRORS = float(special.ndtr(3))
 """The one-sided level of three standard errors. Few episodes widen it, through Student's t."""
 _ROUNDING = 1e-8
 _NOT_REPEATABLE = {"agent", "package_version", "seconds_per_step"}
+_PLAYED = {"returns", "lengths", "episode_metrics", "curve"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Verdict:
     flags: list[str]
     fresh: Result | None = None
     """The agent on fresh seeds. None if the file did not fit its task, and nothing was played."""
+    review: str = ""
+    """Why a maintainer should read the agent's code. It is no fault to beat `reference`."""
 
 
 def verify(
@@ -39,7 +43,7 @@ def verify(
 ) -> Verdict:
     """`seed` draws the fresh episodes. By default it is one that no entrant could know."""
     result, intact = storage.read(Path(path))
-    task = get_task(result.task)
+    task = registered(result.task)
     flags = [] if intact else ["edited: the file does not match its checksum."]
     if misfits := list(_misfits(result, task)):
         return Verdict(result, flags + misfits)
@@ -49,20 +53,21 @@ def verify(
     again, fresh = evaluate_on(_entrant(result, agent, task), task, result.seed_set, fresh_seeds)
     flags += _mismatches(result, again)
     flags += _tuning(again, fresh)
-    if result.agent != "oracle":
-        flags += _leaks(result, task, "stored")
-        flags += _leaks(fresh, task, "fresh")
-    return Verdict(result, flags, fresh)
+    if result.agent == "oracle":
+        return Verdict(result, flags, fresh)
+    played = {"stored": result, "fresh": fresh}
+    flags += _leaks(played, task)
+    return Verdict(result, flags, fresh, _review(played, task))
 
 
 def _misfits(result: Result, task: Task) -> Iterator[str]:
     if result.task_version != task.version:
         yield f"version: it is of version {result.task_version}, and the task is at {task.version}."
-    if result.task_settings:  # they would go to gymnasium.make, which can import what they name
+    if result.task_settings:
         yield "variant: it was played with task settings of its own."
     if not result.official_seeds and result.seeds[0] not in FRESH:
         yield "seeds: they are neither the official set nor a fresh one."
-    if result.agent in COMPOSITES:
+    if any(result.agent in suite.composites for suite in RANKED) and not is_built_in(result.agent):
         yield f"name: {result.agent} is a composite entry of the overall table."
 
 
@@ -84,6 +89,11 @@ def _entrant(result: Result, agent: str | Factory | None, task: Task) -> Entrant
 def _mismatches(claimed: Result, again: Result) -> Iterator[str]:
     ours, theirs = again.model_dump(), claimed.model_dump()
     fields = [f for f in ours if f not in _NOT_REPEATABLE and not _same(ours[f], theirs[f])]
+    if not again.repeatable:  # only its claims about itself, and its mean, can be held to
+        fields = [field for field in fields if field not in _PLAYED]
+        lead = claimed.return_estimate(over_runs=False) - again.return_estimate(over_runs=False)
+        if lead.is_positive(THREE_ERRORS):
+            yield f"mismatch: playing again gives a mean return {lead.value:.3f} lower."
     if "returns" in fields and claimed.returns.shape == again.returns.shape:
         wrong = np.argwhere(~np.vectorize(_same)(claimed.returns, again.returns))
         run, episode = wrong[0]
@@ -119,18 +129,28 @@ def _tuning(again: Result, fresh: Result) -> Iterator[str]:
         )
 
 
-def _leaks(result: Result, task: Task, which: str) -> Iterator[str]:
-    bounds = {"the oracle's": mean_return(result.oracle_returns[None], result.seed_set)}
-    if (optimum := task.proven_optimum(task.world())) is not None:
-        bounds = {"the proven optimum of": Estimate(optimum, {}), **bounds}
-    else:  # an agent that peeks only ties with the oracle, so a lower bar has to catch it
-        known = evaluate_on(resolve("reference", task), task, result.seed_set)[0].return_estimate()
-        bounds["the midpoint of reference and oracle,"] = (known + bounds["the oracle's"]) * 0.5
-    mean = result.return_estimate(over_runs=False)
-    for name, bound in bounds.items():
-        if (mean - bound).is_positive(THREE_ERRORS):
+def _leaks(played: Mapping[str, Result], task: Task) -> Iterator[str]:
+    """Only a proven optimum can prove a leak: an oracle need not play its best."""
+    optimum = task.proven_optimum(task.world())
+    for which, result in played.items():
+        mean = result.return_estimate(over_runs=False)
+        if optimum is not None and (mean - Estimate(optimum, {})).is_positive(THREE_ERRORS):
             yield (
                 f"leak: its mean return of {mean.value:.3f} on the {which} seeds is over three "
-                f"standard errors above {name} {bound.value:.3f}."
+                f"standard errors above the proven optimum of {optimum:.3f}."
             )
-            return
+
+
+def _review(played: Mapping[str, Result], task: Task) -> str:
+    if task.reference is None:
+        return ""
+    seeds = (result.seed_set for result in played.values())
+    references = evaluate_on(resolve("reference", task), task, *seeds)
+    for (which, result), reference in zip(played.items(), references, strict=True):
+        lead = result.return_estimate(over_runs=False) - reference.return_estimate()
+        if lead.is_positive():
+            return (
+                f"it beats reference by {lead.value:.3f} ± {lead.margin():.3f} on the {which} "
+                "seeds, so it is either a new best or sees what it should not."
+            )
+    return ""

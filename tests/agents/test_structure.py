@@ -1,4 +1,5 @@
 import functools
+import re
 
 import numpy as np
 import pytest
@@ -111,8 +112,10 @@ def test_a_utility_for_being_right_shortens_trials():
 def test_the_reproduction_runs(cli, tmp_path):
     status, out, _ = cli("reproduce", "structure-learning", "--quick")
     assert status == 0
-    assert "87.6%" in out
+    assert "Figures and tables" in out
     [page] = tmp_path.glob("*/*/README.md")
+    row = re.search(r"with structure learning.*87\.6% \| ([\d.]+) ±", page.read_text("utf-8"))
+    assert 70 < float(row[1]) < 100  # as measured, beside the published figure
     assert (
         page.read_text(encoding="utf-8").count(".png") == len(list(page.parent.glob("*.png"))) > 5
     )

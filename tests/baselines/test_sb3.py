@@ -12,7 +12,7 @@ from aigym.registry import TASKS
 from aigym.testing import check_agent
 from aigym_baselines.sb3 import NativeVecEnv, SB3Agent, make_vec_env
 
-IDS = [entry.env_id for entry in TASKS.values() if entry.world]
+IDS = [entry.env_id for entry in TASKS.values() if entry.env_id in gym.registry]
 BRIEF = {"n_steps": 16, "batch_size": 16, "n_epochs": 1}
 STOCK = {
     "PPO": lambda env: PPO("MultiInputPolicy", env, seed=0, **BRIEF),

@@ -13,8 +13,8 @@ from aigym.harness.job import Job
 from aigym.registry import TASKS
 from aigym.tasks.seeds import FRESH, OFFICIAL, TRAINING
 from aigym_baselines import trainer as trainer_module
+from aigym_baselines.catalogue import BASELINES, tuned_settings
 from aigym_baselines.curves import Curve
-from aigym_baselines.settings import SETTINGS, tuned_settings
 from aigym_baselines.shipped import Trained
 from aigym_baselines.trainer import Trainer
 
@@ -50,10 +50,10 @@ def frequent_checkpoints(monkeypatch):
     monkeypatch.setattr(trainer_module, "CHECKPOINT_SECONDS", 0)
 
 
-@pytest.mark.parametrize("agent", SETTINGS)
+@pytest.mark.parametrize("agent", BASELINES)
 def test_every_task_has_valid_settings(agent):
     for task in TASKS:
-        assert tuned_settings(agent, task, {}).steps >= 500_000
+        assert tuned_settings(agent, task, {}).steps >= (100_000 if "100k" in agent else 500_000)
 
 
 @pytest.mark.parametrize("agent", TINY)
@@ -211,7 +211,7 @@ def test_only_weights_that_use_the_hazard_map_are_informed(hazard_map, tmp_path)
 
 def test_weights_refuse_another_task_format_or_a_damaged_file(tmp_path):
     (trainer := tiny("q-learning", tmp_path)).train()
-    with pytest.raises(aigym.AgentError, match="trained on rule, not abcd"):
+    with pytest.raises(aigym.AgentError, match="trained on rule, with other observations"):
         Job(Trained(tmp_path), "abcd")
     with pytest.raises(aigym.AgentError, match="other observations"):
         Job(Trained(tmp_path), aigym.get_task("rule").with_settings(reveals=5))
@@ -222,7 +222,7 @@ def test_weights_refuse_another_task_format_or_a_damaged_file(tmp_path):
     trainer.files.record.write_text(json.dumps(record | {"task_version": 99}))
     with pytest.raises(aigym.AgentError, match="another version of rule"):
         Job(Trained(tmp_path), "rule")
-    trainer.files.record.write_text(json.dumps(record | {"format": 2}))
+    trainer.files.record.write_text(json.dumps(record | {"format": 3}))
     with pytest.raises(aigym.UsageError, match="of this version: format"):
         Trained(tmp_path)
     with pytest.raises(aigym.UsageError, match="no finished run 0"):

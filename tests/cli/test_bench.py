@@ -11,21 +11,23 @@ import pytest
 
 import aigym
 from aigym.harness import storage
-from aigym.harness.work import perform
-from aigym.registry import AGENTS, TASKS
+from aigym.harness.sweep.work import perform
+from aigym.registry import TASKS
+from aigym.roster import AGENTS
 from aigym.tasks.seeds import TRAINING
 from aigym_leaderboard import stored
+from aigym_leaderboard.bench import bench
 
 
 @pytest.fixture
 def in_process(monkeypatch):
-    """Spares the start of a worker. tests/harness/test_grid.py uses real ones."""
+    """Spares the start of a worker. tests/harness/test_sweep.py uses real ones."""
 
-    def on_this_machine(works, jobs):
+    def on_this_machine(works, *_):
         for work in works:
             yield work, perform(work)
 
-    monkeypatch.setattr("aigym.harness.workers.on_this_machine", on_this_machine)
+    monkeypatch.setattr("aigym.harness.sweep.workers.on_this_machine", on_this_machine)
 
 
 @pytest.fixture
@@ -86,7 +88,7 @@ def test_a_full_disk_ends_in_one_line_and_the_run_resumes(cli, in_process, store
     assert "(2 saved runs reused)" in cli(*command)[1]
     out = cli(*command, "--rerun")[1]
     assert "reused" not in out
-    assert len(list(Path("aigym-results/replaced/abcd").iterdir())) == 3
+    assert not Path("aigym-results/replaced").exists()  # only their timings differ
 
 
 @pytest.mark.parametrize(
@@ -98,6 +100,9 @@ def test_a_full_disk_ends_in_one_line_and_the_run_resumes(cli, in_process, store
         ("bench -a missing:Agent", "No module 'missing'"),
         ("bench --episodes 1", "episodes must be from 2"),
         ("bench -a random --episodes 200000", "at most 100,000 episodes"),
+        ("bench --suite opne", "Did you mean 'open'"),
+        ("bench --knowledge some", "Unknown knowledge"),
+        ("bench --timeout 0", "timeout must be from"),
         ("bench --jobs 0", "jobs must be from 1"),
         ("bench --seed -1", "seed"),
         ("leaderboard build nowhere", "no file or folder nowhere"),
@@ -146,3 +151,26 @@ def test_refresh_stores_results_a_readme_and_an_animation(cli, in_process, monke
     assert names == ["aif-pl.json", "oracle.json", "random.json"]
     assert "| aif-pl |" in checkout.readme.read_text("utf-8")
     assert (checkout.animations / "geocaching/aif-pl.gif").exists()
+
+
+def test_a_variant_ranks_the_shipped_weights_and_the_agents_of_its_world(in_process, tmp_path):
+    task = "rule,test.noise=0.1,trials=4"
+    outcome = bench(task, out=tmp_path, episodes=2)
+    [board] = outcome.leaderboard.boards
+    assert set(board.results) >= {"reference", "aif-bmr", "ppo", "rl2-large"}
+    assert (outcome.grid.failures, board.results["ppo"].trained_on) == ([], "rule")
+    narrow = bench("rule,reveals=2,trials=4", out=tmp_path, episodes=2)
+    assert narrow.grid.failures == []
+    assert "ppo was trained on rule, with other observations." in " ".join(narrow.notes)
+
+
+def test_a_suite_ranks_a_users_agent_overall(cli, in_process):
+    Path("suite_agent.py").write_text("from aigym.tasks.yardsticks import RandomAgent as Mine")
+    cut = "--knowledge", "general"
+    status, out, _ = cli(
+        "bench", "--suite", "open", "-a", "suite_agent:Mine", "--episodes", 3, *cut
+    )
+    overall = out[out.index("The open suite") :]
+    assert status == 0
+    assert {"suite_agent:Mine", "rl2", "reference"} <= set(overall.split())
+    assert "blind" not in out

@@ -20,7 +20,7 @@ def test_training_saves_plots_and_scores(cli):
     )
     assert f"{record['steps']:,} steps" in err
     assert RECORD.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
-    assert "on 5 fresh episodes" in out
+    assert "On 5 fresh episodes" in out
 
 
 def test_a_finished_run_is_never_overwritten(cli):
@@ -39,7 +39,7 @@ def test_a_finished_run_is_never_overwritten(cli):
         ("rulr ppo", "Did you mean 'rule'"),
         ("rule pp0", "Did you mean 'ppo'"),
         ("rule shai-k", "Unknown RL baseline"),
-        ("hazard-team ppo", "Train on hazard"),
+        ("rule ppo --set inputs=hazard", "made for another task"),
         ("rule ppo --steps 0", "steps must be from 1"),
         ("rule ppo --steps lots", "whole number"),
         ("rule ppo --run -1", "run must be from 0"),
@@ -50,7 +50,10 @@ def test_a_finished_run_is_never_overwritten(cli):
         ("rule ppo --device gpu", "'gpu' cannot be used"),
         ("rule rl2 --device cuda:99", "'cuda:99' cannot be used"),
         ("rule rl2 --set hazard_map=true", "for the hazard grid alone"),
-        ("abcd-repeat rl2 --set lanes=4096 --set minibatches=1 --set width=2", "too large"),
+        (
+            "abcd-repeat rl2 --steps 1e9 --set lanes=4096 --set minibatches=1 --set width=2",
+            "too large",
+        ),
         ("rule rl2 --set lanes=7", "multiple of minibatches"),
         ("rule rl2 --set clock=feedbak", "Did you mean 'feedback'"),
         ("abcd-repeat rl2-large --set width=1024", "too large"),

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 import aigym
-from aigym.harness.panels import snapshot
 from aigym.harness.watch import watch
+from aigym.harness.watch.panels import snapshot
 from aigym.registry import TASKS
 from aigym.tasks.yardsticks import RandomAgent
 

@@ -9,6 +9,8 @@ PAIRS = [
     (("HazardGridEasy", {}), ("HazardGridHard", {})),
     (("RuleLearning", {}), ("RuleLearning", {"blocks": 3})),
     (("ABCD", {}), ("ABCD", {"blocks": 20, "wells": 36})),
+    (("RoomForaging", {}), ("RoomForagingOpen", {})),
+    (("Geocaching", {}), ("GeocachingOpen", {})),
 ]
 PLAY = """
 import hashlib, json, sys
@@ -16,10 +18,9 @@ import gymnasium, numpy
 
 for name, settings in json.loads(sys.argv[1]):
     env = gymnasium.make(f"aigym:aigym/{name}-v0", **settings)
-    lanes = gymnasium.make_vec(env.spec.id, 2, **settings)
-    seen = [env.reset(seed=0), lanes.reset(seed=0)]
+    seen = [env.reset(seed=0)]
     for action in numpy.random.default_rng(0).integers(4, size=30).tolist():
-        seen += [env.step(action), lanes.step([action] * 2)]
+        seen.append(env.step(action))
     print(hashlib.sha256(repr(seen).encode()).hexdigest())
 """
 

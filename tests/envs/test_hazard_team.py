@@ -33,18 +33,19 @@ def step(env, *actions):
 
 @pytest.mark.filterwarnings("ignore:Unknown reset option")
 @pytest.mark.parametrize("given", [{}, {"solid": True, "share_cues": False}])
-def test_pettingzoo_accepts_both_forms(given):
+def test_pettingzoo_accepts_both_forms(given, capsys):
     checks.parallel_api_test(pettingzoo.make("parallel", ID, **given), 300)
     checks.api_test(pettingzoo.make("aec", ID, **given), 300)
     checks.parallel_seed_test(lambda: pettingzoo.make("parallel", ID, **given))
     checks.seed_test(lambda: pettingzoo.make("aec", ID, **given))
     checks.state_test(pettingzoo.make("aec", ID, **given), pettingzoo.make("parallel", ID, **given))
+    assert "Passed API test" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("imports", ["aigym, pettingzoo", "pettingzoo, aigym"])
 def test_it_is_registered_whichever_is_imported_first(imports):
-    code = f"import {imports}; [pettingzoo.spec(form, {ID!r}) for form in ('aec', 'parallel')]"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    code = f"import {imports}; print(*(pettingzoo.spec(f, {ID!r}).id for f in ('aec', 'parallel')))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [ID, ID]
 
 
 def test_the_first_player_lives_the_solo_episode():

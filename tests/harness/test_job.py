@@ -1,5 +1,9 @@
+import collections
+import random
+
 import numpy as np
 import pytest
+import torch
 
 import aigym
 from aigym.harness.job import Job
@@ -12,21 +16,102 @@ def test_the_agents_generator_does_not_show_the_episodes_seed():
     assert abs(np.diff(np.array(entropies, object)).item()) > 2**32
 
 
-def test_a_function_that_closes_over_the_agent_follows_its_copy():
-    class Counter(RandomAgent):
+class Remembers(RandomAgent):
+    table = collections.Counter()  # noqa: RUF012
+
+    def act(self):
+        self.table["steps"] += 1
+        return self.table["steps"] // 7 % self.actions
+
+
+class Closes(RandomAgent):
+    def __init__(self, briefing):
+        super().__init__(briefing)
+        self.steps = []
+        self.act = lambda: self.steps.append(0) or len(self.steps) // 7 % self.actions
+
+
+@pytest.mark.parametrize("agent", [Remembers, Closes])
+def test_state_that_carries_over_is_refused(agent):
+    with pytest.raises(aigym.AgentError, match="carries over between episodes"):
+        aigym.evaluate(agent, "abcd", episodes=3)
+
+
+def test_an_agent_may_declare_that_it_cannot_repeat_itself():
+    result = aigym.evaluate(type("Remote", (Remembers,), {"repeatable": False}), "abcd", episodes=2)
+    assert not result.repeatable
+
+
+def test_global_generators_are_seeded_for_each_episode_and_put_back():
+    class Global(RandomAgent):
         def __init__(self, briefing):
-            super().__init__(briefing)
-            self.episodes = []
-            self.note = lambda mark=1, *, times=1: self.episodes.append(mark * times)
+            self.offset = random.randrange(4)
 
-        def reset(self, observation, rng):
-            super().reset(observation, rng)
-            self.note()
+        def act(self):
+            draws = random.randrange(4), np.random.randint(4), int(torch.randint(4, ()))  # noqa: NPY002
+            return (self.offset + sum(draws)) % 4
 
-    job, seen = Job(Counter, "rule"), set()
-    for seed in range(3):
-        job.play(seed, watch=lambda env, agent: seen.add(tuple(agent.episodes)))
-    assert seen == {(1,)}
+    def draws(seed):
+        random.seed(seed), np.random.seed(seed), torch.manual_seed(seed)  # noqa: NPY002
+        yield
+        yield random.random(), np.random.random(), float(torch.rand(()))  # noqa: NPY002
+
+    results = []
+    for seed in (1, 2):
+        expected, interrupted = list(draws(seed))[1], draws(seed)
+        next(interrupted)
+        results.append(aigym.evaluate(Global, "rooms,visits=20", episodes=4, seed=1).returns)
+        assert next(interrupted) == expected
+    assert np.array_equal(*results)
+    first, second = Job(Global, "rooms").episodes([1, 2])
+    assert not np.array_equal(first.actions, second.actions)
+
+
+class Single(RandomAgent):
+    def reset(self, observation, rng):
+        self.rng, self.paid = rng, 0
+        self.observe(0, observation, 0)
+
+    def act(self):
+        return (self.rng.integers(self.actions) + self.seen + (self.paid > 0)) % self.actions
+
+    def observe(self, action, observation, reward):
+        self.seen = observation["last_action"] if isinstance(observation, dict) else observation
+        self.paid += reward
+
+
+class Batched(Single):
+    batched = True
+
+    def act(self):
+        draws = np.array([rng.integers(self.actions) for rng in self.rng])
+        return (draws + self.seen + (self.paid > 0)) % self.actions
+
+
+@pytest.mark.parametrize("task", ["rule", "hazard-team,battery=20", "gym:FrozenLake-v1"])
+def test_a_batched_agent_gets_the_result_of_a_single_one(task, monkeypatch):
+    monkeypatch.setattr("aigym.harness.job.MOST_AT_ONCE", 4)
+    single, batched = (aigym.evaluate(a, task, episodes=7, name="a") for a in (Single, Batched))
+    assert len(set(single.lengths.flat)) > 1
+    assert list(batched.episodes()) == list(single.episodes())
+
+
+def test_a_batched_agents_wrong_shape_is_named():
+    flat = type("Flat", (Batched,), {"act": lambda self: 0})
+    with pytest.raises(aigym.AgentError, match=r"must give shape \(1,\).*not \(\)"):
+        aigym.evaluate(flat, "rule", episodes=3)
+
+
+def test_a_history_keeps_the_map_once():
+    episode = Job("oracle", "hazard,size=48,steps=300").play(0)
+    assert episode.states.itemsize < 200
+    assert episode.first["walls"].sum() == episode.world.level.walls
+
+
+def test_training_that_was_neither_counted_nor_declared_is_unknown():
+    never = type("Never", (RandomAgent,), {"training_steps": 0})
+    results = [aigym.evaluate(a, "rule", episodes=2) for a in (Single, never, "reference")]
+    assert [result.training_known for result in results] == [False, True, True]
 
 
 @pytest.mark.parametrize("steps", [-5, "many", float("nan")])

@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 
 import aigym
 from aigym.harness import storage
-from aigym.harness.export import write_csv
-from aigym.harness.plain import plain_settings
+from aigym.harness.storage.plain import plain_settings
+from aigym.harness.storage.table import write_csv
 from aigym.tasks.yardsticks import RandomAgent
 
 SHORT = aigym.get_task("abcd").with_settings(block_steps=60)
@@ -180,7 +180,7 @@ def edit(**changes):
         (edit(seeds=[1] * 6), "consecutive"),
         (edit(agent="a\nb"), "control character"),
         (edit(agent_settings={"key": "\udc80"}), "surrogate"),
-        (edit(format=2), "format 1"),
+        (edit(format=3), "formats 1 to 2"),
     ],
 )
 def test_a_spoilt_file_is_refused_by_name(result, tmp_path, monkeypatch, spoil, reason):

@@ -4,24 +4,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from aigym.harness.statistics import (
+from aigym.harness.storage.statistics import (
     Estimate,
     half_width,
     interquartile_mean,
     mean_return,
     normalised,
-    score_interval,
 )
 
 EXPERIMENTS = 2000
 SCORE = 0.6
 
 
-def simulate(rng, runs, episodes, score=SCORE, run_spread=0.0):
+def simulate(rng, runs, episodes, score=SCORE, run_spread=0.0, shared=0, own=8):
     """Skewed returns that share each episode's difficulty, as on real tasks."""
     ceiling = rng.gamma(9, 8, episodes)
     skill = score + run_spread * rng.standard_normal((runs, 1))
-    returns = 1 + skill * ceiling + 8 * (rng.exponential(size=(runs, episodes)) - 1)
+    luck = shared * rng.standard_normal(episodes) + own * (rng.gamma(4, 0.5, (runs, episodes)) - 2)
+    returns = 1 + skill * ceiling + luck
     return returns, rng.poisson(1, episodes).astype(float), 1 + ceiling
 
 
@@ -29,26 +29,43 @@ def coverage(intervals, truth):
     return np.mean([low <= truth <= high for low, high in intervals])
 
 
+def interval(returns, random, oracle):
+    return normalised(mean_return(returns, "seeds", "runs"), random, oracle, "seeds").interval
+
+
+@pytest.mark.parametrize("runs", [1, 3, 10])
+@pytest.mark.parametrize("episodes", [20, 200])
 @pytest.mark.parametrize(
-    ("runs", "episodes", "run_spread"), [(1, 200, 0), (1, 50, 0), (3, 200, 0.05), (3, 200, 0)]
+    ("run_spread", "shared", "own"),
+    [(0, 8, 0), (0, 0, 8), (0, 6, 6), (0.01, 8, 1), (0.015, 1, 8), (0.1, 4, 4)],
+    ids=["identical runs", "own noise", "both", "episodes noisier", "alike", "runs noisier"],
 )
-def test_intervals_cover_a_known_score(runs, episodes, run_spread):
-    rng = np.random.default_rng(0)
-    draws = (simulate(rng, runs, episodes, run_spread=run_spread) for _ in range(EXPERIMENTS))
-    assert 0.93 <= coverage((score_interval(*draw) for draw in draws), SCORE) <= 0.97
+def test_intervals_cover_a_known_score(runs, episodes, run_spread, shared, own):
+    """One run cannot show the luck of training, so its interval is for that run's own score."""
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(EXPERIMENTS):
+        draw = simulate(rng, runs, episodes, SCORE, run_spread * (runs > 1), shared, own)
+        low, high = interval(*draw)
+        covered += low <= SCORE <= high
+    assert 0.93 <= covered / EXPERIMENTS <= 0.97
 
 
 @pytest.mark.parametrize("runs", [1, 3])
-def test_the_interquartile_means_interval_covers(runs):
-    rng = np.random.default_rng(1)
+def test_a_suites_interval_covers(runs):
+    rng, scores = np.random.default_rng(1), [0.1, 0.3, 0.45, 0.6, 0.75, 0.9]
 
     def task(score):
         returns, random, oracle = simulate(rng, runs, 100, score, 0.05 * (runs > 1))
         return normalised(mean_return(returns, "seeds", score), random, oracle, "seeds")
 
-    scores = [0.1, 0.3, 0.45, 0.6, 0.75, 0.9]
-    intervals = (interquartile_mean([*map(task, scores)]).interval for _ in range(1000))
-    assert 0.93 <= coverage(intervals, (0.15 + 0.45 + 0.6 + 0.375) / 3) <= 0.97
+    intervals = ((sum(map(task, scores), Estimate(0, {})) * (1 / 6)).interval for _ in range(1000))
+    assert 0.93 <= coverage(intervals, np.mean(scores)) <= 0.97
+
+
+def test_identical_runs_have_the_interval_of_one():
+    returns, random, oracle = simulate(np.random.default_rng(2), 1, 20)
+    repeated = interval(returns.repeat(3, axis=0), random, oracle)
+    assert repeated == pytest.approx(interval(returns, random, oracle))
 
 
 @given(st.integers(0, 10**6), st.integers(2, 40), st.integers(2, 40))
@@ -71,14 +88,13 @@ def test_intervals_match_scipy(seed, size, other_size):
     )
 
 
-def test_several_runs_give_a_t_interval_over_their_scores():
-    returns, random, oracle = simulate(np.random.default_rng(2), 3, 30, run_spread=0.1)
-    scores = (returns.mean(axis=1) - random.mean()) / (oracle.mean() - random.mean())
-    expected = tuple(stats.ttest_1samp(scores, 0).confidence_interval())
-    assert score_interval(returns, random, oracle) == pytest.approx(expected)
+def test_runs_that_differ_alike_in_every_episode_give_a_t_interval_over_runs():
+    means = np.array([1.0, 2.5, 7.0])
+    expected = tuple(stats.ttest_1samp(means, 0).confidence_interval())
+    assert mean_return(means[:, None] + np.zeros(9), "a", "b").interval == pytest.approx(expected)
 
 
-@given(st.lists(st.floats(-2, 2), min_size=1, max_size=9))
-def test_interquartile_mean_is_the_trimmed_mean_of_four_copies(values):
-    mean = interquartile_mean([Estimate(value, {}) for value in values])
-    assert mean.value == pytest.approx(stats.trim_mean(values * 4, 0.25), abs=1e-12)
+@given(st.integers(0, 10**6), st.integers(1, 9), st.integers(1, 10))
+def test_the_interquartile_mean_is_scipys_trimmed_mean_of_runs_and_tasks(seed, tasks, runs):
+    values = np.random.default_rng(seed).normal(size=(tasks, runs))
+    assert interquartile_mean(values) == pytest.approx(stats.trim_mean(values.ravel(), 0.25))

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from aigym import Result
-from aigym.registry import CORE_SUITE
+from aigym.suites import CORE
 from aigym.tasks.seeds import evaluation_seeds
-from aigym_leaderboard.ranking import COMPOSITES
 
 AWKWARD = ["<script>console.error('ran')</script>", "a|b", "[red]", "../x", "$\\frac$ :smile: 例"]
 
@@ -20,7 +19,7 @@ def simulated(agent, score, task="abcd", *, runs=1, episodes=200, noise=1.0, see
         "task_settings": {},
         "agent": agent,
         "agent_settings": {},
-        "informed": False,
+        "knowledge": "general",
         "sees_teammates": False,
         "training_steps": 0,
         "training_declared": False,
@@ -55,12 +54,12 @@ def suite():
     training = {"runs": 3, "training_steps": 10**7, "learning_curves": [curve] * 3}
     return [
         result
-        for task in CORE_SUITE
+        for task, paper in zip(CORE.tasks, CORE.composites["papers"], strict=True)
         for result in (
             simulated("oracle", 1, task, noise=0),
-            simulated("reference", 0.9, task, informed=True),
+            simulated("reference", 0.9, task, knowledge="informed"),
             simulated("rl2", 0.7, task, **training),
-            simulated(COMPOSITES["papers"][task], 0.5, task),
+            simulated(paper, 0.5, task, knowledge="tailored"),
             simulated("random", 0, task, noise=0),
         )
     ]

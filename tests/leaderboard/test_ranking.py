@@ -6,11 +6,11 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from aigym.harness import storage
-from aigym.harness.agents import fits
-from aigym.registry import CORE_SUITE
+from aigym.roster import AGENTS
+from aigym.suites import CORE, RANKED, Suite
 from aigym_leaderboard import tables
 from aigym_leaderboard.crossover import Learner, crossover
-from aigym_leaderboard.ranking import COMPOSITES, rank
+from aigym_leaderboard.ranking import Cut, rank
 from aigym_leaderboard.stored import collect, readme
 
 
@@ -68,27 +68,87 @@ def test_a_live_result_displaces_a_stored_one(simulated):
 
 
 def test_the_overall_table_takes_whole_suites_and_composites(suite, simulated):
-    mixed = map(simulated, ["mixed"] * 6, [0, 0.1, 0.2, 0.2, 0.3, 5], CORE_SUITE)
-    partial = (simulated("partial", 0.99, task) for task in CORE_SUITE[1:])
+    mixed = map(simulated, ["mixed"] * 6, [0, 0.1, 0.2, 0.2, 0.3, 5], CORE.tasks)
+    partial = (simulated("partial", 0.99, task) for task in CORE.tasks[1:])
     [overall] = rank([*suite, *mixed, *partial]).overalls
     means = {standing.name: standing.mean.value for standing in overall.standings}
-    expected = {"oracle": 1, "reference": 0.9, "rl2": 0.7, "papers": 0.5, "mixed": 0.2, "random": 0}
+    scores = {
+        "oracle": 1,
+        "mixed": 5.8 / 6,
+        "reference": 0.9,
+        "rl2": 0.7,
+        "papers": 0.5,
+        "random": 0,
+    }
+    expected = {name: score / 0.9 for name, score in scores.items()}
     assert means == pytest.approx(expected)
     assert list(means) == list(expected)
+    assert overall.standings[1].interquartile_mean == pytest.approx(0.2 / 0.9)
     assert rank(suite[5:]).overalls == []
 
 
 def test_composites_name_agents_that_fit():
-    for line_up in COMPOSITES.values():
-        assert tuple(line_up) == CORE_SUITE
-        assert all(fits(agent, task) for task, agent in line_up.items())
+    for suite in RANKED:
+        for agents in suite.composites.values():
+            pairs = zip(suite.tasks, agents, strict=True)
+            assert all(task in AGENTS[agent].tasks for task, agent in pairs)
+
+
+def test_a_suite_of_ones_own_may_hold_variants(simulated):
+    tasks = {"rule": {}, "abcd": {"wells": 16}}
+    scores = {"reference": 0.8, "a": 0.4, "b": 0.2}
+    results = [
+        simulated(agent, score, task, task_settings=settings)
+        for task, settings in tasks.items()
+        for agent, score in scores.items()
+    ]
+    mine = Suite("mine", ["rule", "abcd,wells=16"], {"mix": ["a", "b"]})
+    [overall] = rank(results, suites=[mine]).overalls
+    means = {standing.name: standing.mean.value for standing in overall.standings}
+    assert means == pytest.approx({"reference": 1, "a": 0.5, "mix": 0.375, "b": 0.25})
+
+
+def test_tables_are_cut_by_knowledge_and_budget(suite, simulated):
+    suite += [simulated("quick", 0.1, task, training_steps=10**5) for task in CORE.tasks]
+    suite += [simulated("vague", 0.2, task, training_known=False) for task in CORE.tasks]
+
+    def kept(**cut):
+        leaderboard = rank(suite, cut=Cut(**cut))
+        return [standing.name for standing in leaderboard.overalls[0].standings][2:-1]
+
+    assert kept() == ["rl2", "papers", "vague", "quick"]
+    assert kept(knowledge="general") == ["rl2", "vague", "quick"]
+    assert kept(budget=10**5) == ["papers", "quick"]
+    [row] = tables.headline_table(rank(suite)).rows
+    assert [cell.text.partition(":")[0] for cell in row[:3]] == ["core", "quick", "rl2"]
+    assert "| unknown |" in readme(rank(suite))
+
+
+def test_a_task_is_solved_only_by_a_general_agent_that_ties_the_reference(simulated):
+    wild = simulated("wild", 0.6, runs=3)
+    results = [
+        simulated("reference", 0.9, knowledge="informed"),
+        simulated("helped", 0.9, knowledge="tailored"),
+        wild.model_copy(update={"returns": wild.returns + np.array([[-40], [0], [40]])}),
+    ]
+    assert rank(results).boards[0].solved_by == []
+    assert rank([*results, simulated("equal", 0.9)]).boards[0].solved_by == ["equal"]
+
+
+def test_no_rank_lies_above_a_proven_optimum(simulated):
+    """The optimum of `rule` is 29, and these runs are 15 apart."""
+    wide = simulated("wide", 0.25, "rule", runs=3)
+    wide = wide.model_copy(update={"returns": wide.returns + np.array([[-8], [0], [8]])})
+    oracle = simulated("oracle", 0.32, "rule")
+    assert not (oracle.return_estimate() - wide.return_estimate()).is_positive()
+    assert places([oracle, wide]) == {"oracle": "1", "wide": "2"}
 
 
 def test_a_board_without_a_scale_is_ranked_by_return(simulated):
     flat = {"random_returns": np.zeros(200), "oracle_returns": np.zeros(200)}
     results = [simulated("a", 0.1, **flat), simulated("b", 0.2, **flat)]
     assert places(results) == {"b": "1", "a": "2"}
-    assert readme(results).count("no scale") == 2
+    assert "Ranked by return, as the oracle did no better than random" in readme(rank(results))
 
 
 def test_the_crossover_counts_steps_to_pass_each_agent(suite):
@@ -106,7 +166,7 @@ def test_a_passing_spike_is_no_crossover():
 
 def test_names_stay_text_in_markdown_and_the_terminal(simulated, awkward):
     results = [simulated(name, 0.5) for name in awkward]
-    tokens = MarkdownIt("commonmark").enable("table").parse(readme(results))
+    tokens = MarkdownIt("commonmark").enable("table").parse(readme(rank(results)))
     cells = [[(c.type, c.content) for c in token.children] for token in tokens if token.children]
     console = Console(file=io.StringIO(), width=200)
     console.print(tables.board_table(rank(results).boards[0]).for_terminal())

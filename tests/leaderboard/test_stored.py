@@ -5,23 +5,23 @@ from pathlib import Path
 
 import pytest
 
-from aigym.errors import has_extra
 from aigym.harness import storage
-from aigym.harness.agents import fits
 from aigym.harness.job import Job
-from aigym.registry import AGENTS, TASKS, YARDSTICKS
+from aigym.registry import TASKS
+from aigym.roster import AGENTS, YARDSTICKS
 from aigym_leaderboard import stored
 from aigym_leaderboard.ranking import is_official, rank
 
 CHECKOUT = stored.Checkout(Path(__file__).parents[2])
-BUILT_IN = [(t, agent) for agent in [*YARDSTICKS, *AGENTS] for t in TASKS if fits(agent, t)]
+BUILT_IN = [(task, agent) for agent in YARDSTICKS for task in TASKS]
+BUILT_IN += [(task, agent) for agent, entry in AGENTS.items() for task in entry.tasks]
 
 
 def sample():
     """`reference` on every task, and each other agent on one, which rotates among them."""
     if os.environ.get("AIGYM_RERUN_ALL"):
         return BUILT_IN
-    tasks = {agent: list(entry.factories) for agent, entry in AGENTS.items()}
+    tasks = {agent: entry.tasks for agent, entry in AGENTS.items()}
     rotated = [(own[place % len(own)], agent) for place, (agent, own) in enumerate(tasks.items())]
     return [(task, "reference") for task in TASKS] + rotated
 
@@ -45,7 +45,7 @@ def test_every_file_is_official_and_in_its_place(files):
 
 
 def test_every_task_has_one_board(results):
-    assert [board.task for board in rank(results.values()).boards] == list(TASKS)
+    assert sorted(board.task for board in rank(results.values()).boards) == sorted(TASKS)
 
 
 def test_every_built_in_agent_has_a_result_on_every_task_that_it_fits(results):
@@ -53,17 +53,19 @@ def test_every_built_in_agent_has_a_result_on_every_task_that_it_fits(results):
 
 
 def test_every_task_has_an_animation():
-    assert sorted(path.parent.name for path in CHECKOUT.animations.glob("*/*.gif")) == sorted(TASKS)
+    filmed = [path.parent.name for path in CHECKOUT.animations.glob("*/*.gif")]
+    assert sorted(filmed) == sorted(name for name, entry in TASKS.items() if entry.env_id)
 
 
 def test_the_readme_is_current(files):
-    assert CHECKOUT.readme.read_text("utf-8") == stored.readme(files.values())
+    leaderboard, front = rank(files.values()), CHECKOUT.front_page.read_text("utf-8")
+    assert CHECKOUT.readme.read_text("utf-8") == stored.readme(leaderboard)
+    assert "Best general agent, any budget" in front
+    assert stored.with_headline(front, leaderboard) == front
 
 
 @pytest.mark.parametrize(("task", "agent"), sample())
 def test_a_sample_plays_to_the_same_returns(results, task, agent):
-    if agent in AGENTS and AGENTS[agent].extra and not has_extra(AGENTS[agent].extra):
-        pytest.skip("needs an extra")
     result = results[task, agent]
     episodes = 1 if result.lengths.mean() > 5000 else 3
     run = len(result.returns) - 1

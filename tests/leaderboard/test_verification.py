@@ -71,42 +71,62 @@ def test_edited_returns_are_flagged_with_or_without_a_new_checksum(cli):
     assert kinds(verify("forged.json", seed=1)) == ["mismatch"]
 
 
-@pytest.mark.parametrize("field", ["informed", "training_steps", "oracle_returns"])
+@pytest.mark.parametrize("field", ["knowledge", "training_steps", "oracle_returns"])
 def test_other_claims_are_checked_too(field):
     honest = aigym.evaluate("reference", "abcd")
-    claims = {"informed": False, "training_steps": 5, "oracle_returns": honest.oracle_returns - 1}
+    claims = {
+        "knowledge": "general",
+        "training_steps": 5,
+        "oracle_returns": honest.oracle_returns - 1,
+    }
     saved(**{field: claims[field]})
     assert verify("result.json", seed=1).flags == [f"mismatch: playing again gives other {field}."]
 
 
 def test_an_agent_that_memorised_the_official_seeds_is_flagged():
     assert saved(Memoriser).score == 1
-    assert kinds(verify("result.json", Memoriser, seed=1)) == ["tuned", "leak"]
+    assert kinds(verify("result.json", Memoriser, seed=1)) == ["tuned"]
 
 
-@pytest.mark.parametrize(
-    ("change", "bound"),
-    [
-        ({"proven_optimum": lambda world: 30}, "proven optimum of 30"),
-        ({"oracle": type("Idle", (MazeOracle,), {"act": lambda self: 0})}, "the oracle's"),
-    ],
-)
-def test_beating_a_bound_is_a_leak(monkeypatch, change, bound):
-    task = dataclasses.replace(aigym.get_task("abcd"), **change)
+def test_beating_a_proven_optimum_is_a_leak(monkeypatch):
+    task = dataclasses.replace(aigym.get_task("abcd"), proven_optimum=lambda world: 30)
     monkeypatch.setattr("aigym.tasks.maze.task.MAZE", task)
     saved()
     verdict = verify("result.json", seed=1)
     assert kinds(verdict) == ["leak", "leak"]
-    assert bound in verdict.flags[0]
+    assert "proven optimum of 30" in verdict.flags[0]
 
 
-def test_matching_the_oracle_without_being_it_is_a_leak():
-    class Peeker(MazeOracle):
-        def reset(self, observation, rng):
-            self.attach(sys._getframe(1).f_locals["env"])
+def test_beating_an_oracle_that_is_not_optimal_is_no_leak(monkeypatch):
+    idle = type("Idle", (MazeOracle,), {"act": lambda self: 0})
+    task = dataclasses.replace(aigym.get_task("abcd"), oracle=idle)
+    monkeypatch.setattr("aigym.tasks.maze.task.MAZE", task)
+    result = saved(MazeReference)
+    assert result.returns.mean() > result.oracle_returns.mean()
+    assert verify("result.json", MazeReference, seed=1).flags == []
 
-    assert saved(Peeker).score == 1
-    assert kinds(verify("result.json", Peeker, seed=1)) == ["leak", "leak"]
+
+PEEKER = """
+import sys
+from aigym.tasks.geocaching.yardsticks import GeocachingOracle, GeocachingReference
+
+class Peeker(GeocachingReference):
+    def act(self):
+        self.state = sys._getframe(1).f_locals["stage"].env.records[0]
+        return GeocachingOracle.act(self) if self.state["steps"] < 40 else super().act()
+"""
+
+
+def test_beating_the_reference_is_marked_for_a_maintainer(cli):
+    Path("peeker.py").write_text(PEEKER)
+    result = aigym.evaluate("peeker:Peeker", "geocaching", episodes=EPISODES)
+    storage.save(result, "result.json")
+    assert result.score < 0.7
+    status, out, _ = cli(
+        "leaderboard", "verify", "result.json", "--agent", "peeker:Peeker", "--seed", 1
+    )
+    assert status == 0
+    assert "marked for a maintainer to read: it beats reference by" in out
 
 
 def test_nothing_that_a_file_names_is_imported(cli, tmp_path):
@@ -117,6 +137,9 @@ def test_nothing_that_a_file_names_is_imported(cli, tmp_path):
     assert (status, "--agent" in errors) == (2, True)
     saved(path="variant.json", task_settings={"world": "planted:World"})
     assert kinds(verify("variant.json")) == ["variant"]
+    for number, task in enumerate(["planted:World", "gym:planted:World-v0"]):
+        saved(path=f"{number}.json", task=task)
+        assert "Unknown task" in cli("leaderboard", "verify", f"{number}.json")[2]
     assert "planted" not in sys.modules
 
 

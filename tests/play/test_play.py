@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pygame
 import pytest
@@ -14,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import aigym
-from aigym.harness.cells import as_cell, from_cell
+from aigym.harness.storage.table import as_cell, from_cell
 from aigym.play import play, terminal, window
 from aigym.registry import TASKS
 from aigym_agents.fitting import read_subjects
 
-SOLO = [name for name, entry in TASKS.items() if entry.world]
+SOLO = [name for name, entry in TASKS.items() if entry.env_id in gym.registry]
 
 
 @pytest.fixture
@@ -33,12 +34,15 @@ def rows_of(path):
 
 @pytest.mark.parametrize("task", SOLO)
 def test_every_task_can_be_played_and_read_back(cli, typing, task):
-    typing("2t3h" if task == "rule" else "w\x1b[Cs\x1bOD")
+    typing("2t3h" if task.startswith("rule") else "w\x1b[Cs\x1bOD")
     status, out, _ = cli("play", task, "--seed", 4, "--out", "game.csv")
     assert (status, out.splitlines()[-1][:21]) == (0, "Stopped after 4 steps")
     (subject,) = read_subjects("game.csv")
     actions = [step.action for step in subject.blocks[0].steps]
-    assert (subject.name, actions) == ("game", [1, 3, 2, 4] if task == "rule" else [0, 1, 2, 3])
+    assert (subject.name, actions) == (
+        "game",
+        [1, 3, 2, 4] if task.startswith("rule") else [0, 1, 2, 3],
+    )
 
 
 @pytest.mark.parametrize("task", SOLO)

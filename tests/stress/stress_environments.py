@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from aigym import UsageError
 from aigym.registry import TASKS
+from aigym.suites import CORE, OPEN
 
-IDS = [entry.env_id for entry in TASKS.values() if entry.world]
-WORLDS = list({TASKS[name].world: TASKS[name].env_id for name in reversed(TASKS)}.items())
-ONE_ID_A_WORLD = [env_id for world, env_id in WORLDS if world]
+IDS = [entry.env_id for entry in TASKS.values() if entry.env_id in gym.registry]
+ONE_ID_A_WORLD = [TASKS[name].env_id for name in (*CORE.tasks[1:], *OPEN.tasks)]
 
 
 def drive(env, steps):
@@ -104,7 +104,9 @@ for name in ["num_envs", *(field.name for field in fields if field.metadata.get(
 
 @pytest.mark.parametrize("env_id", ONE_ID_A_WORLD)
 def test_sizes_past_their_limits_are_refused_under_a_memory_cap(env_id):
-    subprocess.run([sys.executable, "-c", LIMITS.format(env_id=env_id)], check=True, timeout=60)
+    command = [sys.executable, "-c", LIMITS.format(env_id=env_id)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
 
 
 EPISODE = """

@@ -7,7 +7,7 @@ from scipy import sparse
 import aigym
 from aigym.envs.core.grid import successor_table
 from aigym.harness.job import Job
-from aigym.harness.statistics import half_width
+from aigym.harness.storage.statistics import half_width
 from aigym.tasks.hazard.filter import HazardFilter
 from aigym.tasks.hazard.routes import first_move, routes_to
 

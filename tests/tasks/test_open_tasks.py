@@ -42,7 +42,7 @@ def test_inferring_the_structure_pays(world):
 
 @pytest.mark.parametrize("world", CORE)
 def test_the_reference_keeps_the_protocol(world):
-    check_agent("reference", variant(f"{world}-open", **SHORT.get(world, {})))
+    assert check_agent("reference", variant(f"{world}-open", **SHORT.get(world, {}))) is None
 
 
 @pytest.mark.parametrize(("world", "core"), CORE.items())

@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -13,7 +16,9 @@ def training():
     return Training(aigym.get_task("abcd"), run=1)
 
 
-@pytest.mark.parametrize("name", [name for name, entry in TASKS.items() if entry.world])
+@pytest.mark.parametrize(
+    "name", [name for name, entry in TASKS.items() if entry.env_id in gym.registry]
+)
 def test_seeds_are_forwarded_into_the_training_range(name):
     training = Training(aigym.get_task(name), run=1)
     single, lanes = training.make_env(), training.make_vector_env(2)
@@ -69,3 +74,19 @@ def test_nothing_works_once_training_has_closed(training):
     for attempt in (training.make_env, env.reset, lambda: env.step(0)):
         with pytest.raises(aigym.UsageError, match="only during"):
             attempt()
+
+
+def test_a_copy_goes_on_counting_and_another_process_is_refused(training):
+    env = training.make_env()
+    env.reset()
+    copy.deepcopy(env).step(0)
+    assert training.steps == 1
+    with pytest.raises(aigym.UsageError, match="steps would go uncounted"):
+        pickle.loads(pickle.dumps(env)).step(0)
+    lanes = gym.vector.AsyncVectorEnv([training.make_env] * 2)
+    with (
+        pytest.warns(UserWarning, match="."),
+        pytest.raises(aigym.UsageError, match="make_vector_env"),
+    ):
+        lanes.reset()
+    lanes.close(terminate=True)

@@ -5,11 +5,9 @@ import functools
 from typing import NamedTuple
 
 from aigym.envs.core.world import Observation
-from aigym.envs.rooms.settings import MOVES_PER_VISIT
-from aigym.envs.rule import settings as rule
 from aigym.errors import unknown
-from aigym.tasks.rule.metrics import DISCOVERY_STREAK, longest_streak
-from aigym.tasks.task import Task, get_task
+from aigym.tasks.lookup import get_task
+from aigym.tasks.task import Task
 
 FORMS = ("experiment-1", "experiment-2")
 
@@ -35,11 +33,8 @@ class Block:
 
     @functools.cached_property
     def trial_ends(self) -> list[int]:
-        """The steps, from 0, that end a rule trial or a room visit. In other tasks, all."""
-        if self.task.name == "rule":
-            return [n for n, step in enumerate(self.steps) if step.observation["feedback"]]
-        length = MOVES_PER_VISIT if self.task.name == "rooms" else 1
-        return list(range(length - 1, len(self.steps), length))
+        """The steps, from 0, that end a trial."""
+        return self.task.trials.ends([step.observation for step in self.steps])
 
     @property
     def correct(self) -> list[bool]:
@@ -54,26 +49,17 @@ class Subject:
 
     @property
     def discovered(self) -> bool | None:
-        """The thesis' criterion for the rule task, met in any block. None in other tasks."""
-        if self.blocks[0].task.name != "rule":
-            return None
-        return max(longest_streak(block.correct) for block in self.blocks) >= DISCOVERY_STREAK
+        """Whether any block met the task's criterion for learning. None if it has none."""
+        met = [block.task.trials.discovered(block.correct) for block in self.blocks]
+        return None if None in met else any(met)
 
 
 def form_task(form: str) -> Task:
+    """One of the thesis' experiments with people."""
     if form not in FORMS:
         raise unknown("form", form, FORMS)
-    return get_task("rule").with_settings(**rule.FORMS[form])
+    return get_task("rule").with_form(form)
 
 
 def block_tasks(task: Task) -> list[Task]:
-    """A task of one block for each block of the rule task. Any other task stays whole."""
-    if task.name != "rule":
-        return [task]
-    settings = rule.RuleSettings.of(task.settings)
-    if settings.rule is None:
-        return [task.with_settings(blocks=1)] * settings.blocks
-    return [
-        task.with_settings(blocks=1, rule="".join("LCR"[slot] for slot in slots))
-        for slots in rule.parse_rule(settings.rule, settings.blocks)
-    ]
+    return task.trials.block_tasks(task)

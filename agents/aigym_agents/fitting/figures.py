@@ -82,7 +82,7 @@ def adoptions_figure(fit: Fit) -> Figure:
         shown = [(row, a) for row, by, a in found if (by, a.block) == (agent, block)]
         each.plot([a.trial for _, a in shown], [row for row, _ in shown], "o", markersize=4)
         each.set_title(textwrap.fill(f"{_short(agent)}, block {_short(block)}", 24))
-        each.set_xlabel("visit" if fit.task == "rooms" else "trial")
+        each.set_xlabel(fit.trial_noun)
         each.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         each.margins(x=0.15)
         if len(shown) <= min(len(fit.subjects), _NAMED_SUBJECTS):

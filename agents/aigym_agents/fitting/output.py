@@ -11,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from aigym.errors import UsageError
-from aigym.harness.cells import as_cell
+from aigym.harness.storage.table import as_cell
 from aigym_agents.fitting.figures import FIGURES, save_figures
 from aigym_agents.fitting.result import Fit, SubjectFit, leaders
 

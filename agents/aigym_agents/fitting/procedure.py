@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from aigym.errors import UsageError, unknown
+from aigym.tasks.lookup import get_task
+from aigym.tasks.task import Task
 from aigym_agents.fitting.data import Block, Subject, block_tasks, form_task
 from aigym_agents.fitting.laplace import THESIS_PRIOR, Prior, fit_precision
 from aigym_agents.fitting.replay import Agents, Candidate, candidates
@@ -18,8 +20,11 @@ from aigym_agents.fitting.trials import read_trials
 File = str | os.PathLike[str]
 
 
-def read_subjects(files: File | Sequence[File], form: str | None = None) -> list[Subject]:
+def read_subjects(
+    files: File | Sequence[File], form: str | None = None, task: str | Task | None = None
+) -> list[Subject]:
     """Step tables or tables of rule trials. Names that differ only in case are one subject."""
+    given = None if task is None else get_task(task)
     if form is not None:
         form_task(form)  # refuses an unknown form before any file is read
     by_subject: dict[str, list[Row]] = {}
@@ -29,9 +34,11 @@ def read_subjects(files: File | Sequence[File], form: str | None = None) -> list
     subjects = []
     for rows in by_subject.values():
         holds_steps = len({"format", "seed", "step", "action"} & rows[0].columns.keys()) >= 3
-        blocks = (read_steps if holds_steps else read_trials)(rows, form)
+        blocks = read_steps(rows, form, given) if holds_steps else read_trials(rows, form)
         if not blocks:
             raise rows[0].error("step", f"{rows[0].subject()!r} took no step. Leave this game out.")
+        if given and (played := blocks[0].task.name) != given.name:
+            raise UsageError(f"{rows[0].subject()!r} played {played}, not {given.name}.")
         subjects.append(Subject(rows[0].subject(), blocks))
     return subjects
 
@@ -40,6 +47,7 @@ def fit(
     data: File | Sequence[File] | Sequence[Subject],
     agents: Agents = None,
     *,
+    task: str | Task | None = None,
     form: str | None = None,
     block: str | int | None = None,
     prior: Prior = THESIS_PRIOR,
@@ -47,17 +55,18 @@ def fit(
     """Fits each agent's action precision to each subject, over all their blocks or only `block`.
 
     `agents` are names, factories or a dict of either. With `form`, the built-in agents use the
-    thesis' own models of that experiment.
+    thesis' own models of that experiment. `task` is needed for a task of your own, since a file
+    never chooses what is imported.
     """
     given = [data] if isinstance(data, str | os.PathLike | Subject) else list(data)
     subjects = [each for each in given if isinstance(each, Subject)]
-    subjects += read_subjects([each for each in given if not isinstance(each, Subject)], form)
+    subjects += read_subjects([each for each in given if not isinstance(each, Subject)], form, task)
     _require_alike(subjects, form)
     task = subjects[0].blocks[0].task
     models = candidates(agents, task, form)
     chosen = [_blocks_of(subject, block) for subject in subjects]
     fits = [_fit_one(*each, models, prior) for each in zip(subjects, chosen, strict=True)]
-    return Fit(task.name, list(models), fits)
+    return Fit(task.name, list(models), fits, task.trials.noun)
 
 
 def _require_alike(subjects: list[Subject], form: str | None) -> None:

@@ -1,6 +1,7 @@
 """Agents as models of a subject: they see what the subject saw, and never act."""
 
 import bisect
+import copy
 import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
@@ -10,13 +11,12 @@ import numpy as np
 
 from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
-from aigym.harness.agents import Entrant, fits, resolve
+from aigym.harness.entrants import Entrant, fits, resolve
 from aigym.harness.job import Job
-from aigym.registry import AGENTS
+from aigym.roster import AGENTS
 from aigym.tasks.briefing import has_method
 from aigym.tasks.task import Factory, Task
 from aigym_agents.fitting.data import Block
-from aigym_agents.structure import rule
 
 DEFAULT_AGENTS = ("aif", "aif-pl", "aif-bmr")
 MAX_AGENTS = 100
@@ -45,9 +45,11 @@ class Candidate:
         self._jobs: dict[str, Job] = {}
 
     def job_for(self, task: Task) -> Job:
-        key = repr(sorted(task.settings.items()))
+        key = repr(task.departures)
         if key not in self._jobs:
             job = Job(self._for(task), task)
+            if job.batched:
+                raise UsageError(f"{job.entrant.name} cannot be fitted: it is batched.")
             if not has_method(job.agent, "action_values"):
                 raise UsageError(f"{job.entrant.name} cannot be fitted: it has no action_values().")
             self._jobs[key] = job
@@ -57,19 +59,17 @@ class Candidate:
         job = self.job_for(task)
         try:
             agent, rng = job.fresh_agent(0)
-            agent.reset(dict(first), rng)
+            agent.reset(copy.copy(first), rng)
         except Exception as error:
             raise job.failure("at its reset", error) from error
         return agent
 
     def _for(self, task: Task) -> Entrant:
-        """The built-in rule agents take the thesis' utilities for fitting, and a form's models."""
-        factory = self.entrant.factory
-        if factory not in (rule.AIF, rule.AIF_PL, rule.AIF_BMR, rule.AIF_BMA):
+        """An agent may have other settings as a model of people. Those given to it still hold."""
+        factory, for_fitting = self.entrant.factory, self.entrant.attribute("for_fitting", None)
+        if for_fitting is None:
             return self.entrant
-        settings: dict[str, Any] = {"reward": rule.FITTING_REWARD}
-        if self.form:
-            settings = rule.FORMS[self.form] | {"thesis_rule": task.settings["rule"]}
+        settings = for_fitting(task, self.form) | getattr(factory, "keywords", {})
         return dataclasses.replace(self.entrant, factory=functools.partial(factory, **settings))
 
     def replay(self, subject: str, block: Block) -> Replay:
@@ -81,7 +81,7 @@ class Candidate:
         try:
             for number, (action, observation, reward) in enumerate(block.steps):
                 values[number] = np.reshape(agent.action_values(), values.shape[1])
-                agent.observe(action, dict(observation), reward)
+                agent.observe(action, copy.copy(observation), reward)
                 if (adopted := tuple(getattr(agent, "adopted", ()))) != held:
                     trial = bisect.bisect_left(block.trial_ends, number) + 1
                     new = (str(name) for name in adopted if name not in held)
@@ -103,9 +103,10 @@ class Candidate:
 
 def candidates(agents: Agents, task: Task, form: str | None) -> dict[str, Candidate]:
     if agents is None:
-        agents = [name for name in DEFAULT_AGENTS if fits(name, task.name)]
+        agents = [name for name in DEFAULT_AGENTS if fits(name, task)]
         if not agents:
-            example = next((name for name in AGENTS if fits(name, task.name)), "my_module:MyAgent")
+            usual = (name for name, entry in AGENTS.items() if task.name in entry.tasks)
+            example = next(usual, "my_module:MyAgent")
             raise UsageError(f"{task.name} has no default agents. Name some: --agent {example}")
     if isinstance(agents, str) or callable(agents):
         agents = [agents]
@@ -114,7 +115,7 @@ def candidates(agents: Agents, task: Task, form: str | None) -> dict[str, Candid
             f"Name 1 to {MAX_AGENTS} agents that have action_values(), to fit to {task.name}."
         )
     if isinstance(agents, Mapping):
-        entrants = [dataclasses.replace(resolve(a, task), name=name) for name, a in agents.items()]
+        entrants = [resolve(agent, task, name) for name, agent in agents.items()]
     else:
         entrants = [resolve(agent, task) for agent in agents]
     names = [entrant.name for entrant in entrants]

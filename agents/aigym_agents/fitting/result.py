@@ -68,6 +68,7 @@ class Fit:
     task: str
     agents: list[str]
     subjects: list[SubjectFit]
+    trial_noun: str = "trial"
 
     @property
     def log_evidence(self) -> np.ndarray:

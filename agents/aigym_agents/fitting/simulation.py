@@ -1,5 +1,6 @@
 """Simulated subjects, who choose as the fitted model says that people do."""
 
+import copy
 import os
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from aigym.envs.core.lanes import checked_seed
 from aigym.errors import UsageError
 from aigym.play.steps import MAX_SEED, StepTable, playable
 from aigym.settings import checked
-from aigym.tasks.task import Factory, Task, get_task
+from aigym.tasks.lookup import get_task
+from aigym.tasks.task import Factory, Task
 from aigym_agents.fitting.data import Block, Step, Subject, block_tasks, form_task
 from aigym_agents.fitting.replay import Candidate, candidates
 
@@ -34,7 +36,7 @@ def simulate(
     if task is not None and form is not None:
         raise UsageError("A form sets the task, so give one or the other.")
     task = get_task(task or "rule") if form is None else form_task(form)
-    tasks = block_tasks(playable(task.name, task.settings))
+    tasks = block_tasks(playable(task))
     subjects = checked("subjects", subjects, int, (1, MAX_SUBJECTS))
     given = np.array(precision, object)
     if given.shape not in ((), (subjects,)):
@@ -63,7 +65,7 @@ def simulate(
 def _play(
     model: Candidate, label: str, task: Task, seed: int, precision: float, rng: np.random.Generator
 ) -> Block:
-    env = model.job_for(task).env.unwrapped
+    env = model.job_for(task).env
     first, _ = env.reset(seed=seed)
     agent, steps, ended = model.start(task, first), [], False
     while not ended:
@@ -71,7 +73,7 @@ def _play(
         noise = rng.gumbel(size=env.world.actions)
         action = int(np.argmax(precision * np.asarray(agent.action_values()) + noise))
         observation, reward, terminated, truncated, _ = env.step(action)
-        agent.observe(action, dict(observation), reward)
+        agent.observe(action, copy.copy(observation), reward)
         steps.append(Step(action, observation, reward))
         ended = terminated or truncated
     return Block(label, task, first, steps)

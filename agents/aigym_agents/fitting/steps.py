@@ -1,18 +1,26 @@
 """Reads the step table, and checks each row against the game that its seed gives."""
 
+import copy
 import json
 import math
+from numbers import Integral
 from typing import Any
 
 from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
+from aigym.harness.storage.plain import plain_settings
+from aigym.harness.storage.table import as_cell
 from aigym.play.steps import COLUMNS, FORMAT, observed_columns, playable
+from aigym.registry import in_test
+from aigym.tasks.display import named_parts
+from aigym.tasks.foreign import PREFIX, GymnasiumTask
+from aigym.tasks.lookup import registered
 from aigym.tasks.task import Task
 from aigym_agents.fitting.data import Block, Step, block_tasks, form_task
 from aigym_agents.fitting.table import Row, require_columns
 
 
-def read_steps(rows: list[Row], form: str | None) -> list[Block]:
+def read_steps(rows: list[Row], form: str | None, given: Task | None) -> list[Block]:
     """One subject's blocks, numbered in the order in which their games first appear."""
     games: dict[tuple[str, str, int], dict[int, Row]] = {}
     for row in rows:
@@ -26,25 +34,29 @@ def read_steps(rows: list[Row], form: str | None) -> list[Block]:
     blocks: list[Block] = []
     for game in games.values():
         ordered = [row for _, row in sorted(game.items())]
-        task = _task(ordered[0], form)
+        task = _task(ordered[0], form, given)
         first, steps = _play_back(task, ordered)
         for part, taken in zip(block_tasks(task), _split(task, steps), strict=False):
             blocks.append(Block(str(len(blocks) + 1), part, first, taken))
     return blocks
 
 
-def _task(row: Row, form: str | None) -> Task:
+def _task(row: Row, form: str | None, given: Task | None) -> Task:
     try:
         settings = json.loads(row["settings"] or "{}")
     except (ValueError, RecursionError):
         settings = None
     if not isinstance(settings, dict):
         raise row.expected("settings", "a JSON object")
-    for column, given in (("task", {}), ("settings", settings)):
-        try:
-            task = playable(row["task"].casefold(), given)
-        except UsageError as error:
-            raise row.error(column, str(error)) from None
+    task = given if given and given.name.casefold() == row.word("task") else None
+    try:
+        task = playable(task or _named(row["task"], settings))
+    except UsageError as error:
+        raise row.error("task", f"{error} If the task is your own, name it with --task.") from None
+    try:
+        task = _as_played(task, settings)
+    except UsageError as error:
+        raise row.error("settings", str(error)) from None
     if form:
         allowed = [part.world().settings for part in block_tasks(form_task(form))]
         if any(part.world().settings not in allowed for part in block_tasks(task)):
@@ -52,19 +64,40 @@ def _task(row: Row, form: str | None) -> Task:
     return task
 
 
+def _named(name: str, settings: dict[str, Any]) -> Task:
+    """Neither a file's name for a task nor its settings may choose what is imported."""
+    if name.startswith(PREFIX) and name.count(":") == 1 and not settings:
+        return GymnasiumTask.of(name.removeprefix(PREFIX))
+    return registered(name.casefold())
+
+
+def _as_played(task: Task, settings: dict[str, Any]) -> Task:
+    """The task with a game's settings. A variant that was asked for must be the one played."""
+    if task.departures or isinstance(task, GymnasiumTask):
+        own = plain_settings(task.departures)
+        if in_test(own) != in_test(settings):
+            raise UsageError(f"this game was not played on {task.label}.")
+        return task
+    return task.with_settings(**settings).checked()
+
+
 def _play_back(task: Task, rows: list[Row]) -> tuple[Observation, list[Step]]:
-    env: Any = task.make().unwrapped
+    env: Any = task.make()
     world = env.world
     actions = {
         word: action
         for action, name in enumerate(world.action_names)
-        for word in (name, str(action))
+        for word in (
+            name.casefold(),
+            name.casefold().replace("centre", "center"),
+            as_cell(name).casefold(),
+            str(action),
+        )
     }
-    if "reveal centre" in actions:
-        actions["reveal center"] = actions["reveal centre"]
     expected_action = f"one of {', '.join(world.action_names)}"
-    keys = [key for key in observed_columns(world) if key in world.discretes]
-    first = observation = env.reset(seed=rows[0].whole("seed"))[0]
+    first = observation = copy.deepcopy(env.reset(seed=rows[0].whole("seed"))[0])
+    parts, headings = named_parts(first), observed_columns(world)
+    whole = {k: name.casefold() for k, name in headings.items() if isinstance(parts[k], Integral)}
     steps, ended = [], False
     for number, row in enumerate(rows):
         if row.whole("step") != number:
@@ -76,21 +109,18 @@ def _play_back(task: Task, rows: list[Row]) -> tuple[Observation, list[Step]]:
             observation, reward, terminated, truncated, _ = env.step(action)
             if not math.isclose(row.number("reward"), reward, rel_tol=1e-5):
                 raise row.expected("reward", f"{reward:g}, as this seed and these actions give")
-            steps.append(Step(action, observation, reward))
+            steps.append(Step(action, copy.copy(observation), reward))
             ended = terminated or truncated
-        for key in keys:
-            if key in row.columns and row.whole(key) != observation[key]:
-                raise row.expected(key, f"{observation[key]}, as this seed and these actions give")
+        parts = named_parts(observation)
+        for key, column in whole.items():
+            if column in row.columns and row.number(column) != parts[key]:
+                raise row.expected(column, f"{parts[key]}, as this seed and these actions give")
     return first, steps
 
 
 def _split(task: Task, steps: list[Step]) -> list[list[Step]]:
-    """Cuts a rule game between its blocks, so that each ends as a whole game does."""
-    parts: list[list[Step]] = [[]]
-    for step in steps:
-        parts[-1].append(step)
-        seen = step.observation
-        if task.name == "rule" and seen["feedback"] and seen["progress"][0] == 0:
-            seen["progress"][0] = 1
-            parts.append([])
-    return [part for part in parts if part]
+    remaining = iter(steps)
+    blocks = task.trials.split([step.observation for step in steps])
+    return [
+        [next(remaining)._replace(observation=seen) for seen in each] for each in blocks if each
+    ]

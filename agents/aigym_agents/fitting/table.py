@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from aigym.errors import UsageError
-from aigym.harness.cells import from_cell
+from aigym.harness.storage.table import from_cell
 from aigym.play.files import subject_name
 
 MAX_BYTES = 128 * 2**20

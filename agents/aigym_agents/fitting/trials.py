@@ -6,7 +6,8 @@ import warnings
 from typing import Any, NamedTuple
 
 from aigym.envs.rule.settings import CENTRE, FIRST_ANSWER, IMAGES, SLOTS, RuleSettings, parse_rule
-from aigym.tasks.task import Task, get_task
+from aigym.tasks.lookup import get_task
+from aigym.tasks.task import Task
 from aigym_agents.fitting.data import Block, DataWarning, Step, block_tasks, form_task
 from aigym_agents.fitting.table import Row, require_columns
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rich.table import Table
 from rich.text import Text
 
-from aigym.harness.statistics import half_width
+from aigym.harness.storage.statistics import half_width
 
 Verdict = Literal["reproduced", "partly", "not reproduced", "no test", "ours"]
 """The first three are computed from the measurement. `no test` marks one that could not have come

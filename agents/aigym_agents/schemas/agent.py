@@ -20,6 +20,7 @@ _DEFAULTS = SchemaSettings()
 
 
 class HierarchicalAgent:
+    tailored = True  # it learns the maze, but the form of its model is given
     belief_labels = types.MappingProxyType({"next goal": string.ascii_uppercase})
 
     def __init__(self, briefing: Briefing, settings: SchemaSettings = _DEFAULTS) -> None:

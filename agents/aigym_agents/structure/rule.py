@@ -104,6 +104,13 @@ class RuleAgent:
             theories = [thesis_theory(r, chosen.hypotheses, reveals, chosen.reward) for r in rules]
         self._naive = _Naive(chosen, theories)
 
+    @staticmethod
+    def for_fitting(played: Any, form: str | None) -> dict[str, Any]:
+        """The thesis' utilities for fitting and, in one of its experiments, its models."""
+        if form is None:
+            return {"reward": FITTING_REWARD}
+        return FORMS[form] | {"thesis_rule": played.world().settings.rule}
+
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.rng = rng
         self.adoptions: list[Adoption] = []

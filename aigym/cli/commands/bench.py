@@ -3,13 +3,18 @@ from typing import Annotated
 
 import typer
 
-from aigym.cli.options import Agents, Jobs, Scheduler, Tasks
+from aigym.cli.options import Agents, Budget, Jobs, Knowledge, Scheduler, Tasks
 from aigym.cli.output import progress_bar, resumable, warn
 
 
 def command(
     tasks: Tasks = None,
     agents: Agents = None,
+    suite: Annotated[
+        str | None, typer.Option(help="core, open, transfer or all.", show_default="core")
+    ] = None,
+    knowledge: Knowledge = None,
+    budget: Budget = None,
     episodes: Annotated[
         int | None, typer.Option(help="Episodes a run.", show_default="the task's")
     ] = None,
@@ -21,11 +26,17 @@ def command(
     out: Annotated[Path, typer.Option(help="Results and their site go here.")] = Path(
         "aigym-results"
     ),
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Give up on a run after this long.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Reuse the saved runs of your own agents and tasks.")
+    ] = False,
     rerun: Annotated[bool, typer.Option("--rerun", help="Reuse no saved run.")] = False,
 ) -> None:
     """Run agents, save their results, and rank them among the stored ones.
 
-    By default, every agent that needs no torch, on the core suite.
+    By default, every built-in agent, on the core suite.
     """
     from rich.console import Console
 
@@ -34,12 +45,17 @@ def command(
     from aigym_leaderboard.bench import bench
     from aigym_leaderboard.site import build_site
 
-    with resumable():
+    with resumable("the same command with --resume goes on from there"):
         with progress_bar("Runs") as progress:
             outcome = bench(
                 tasks or (),
                 agents or (),
                 out,
+                suite=suite,
+                knowledge=knowledge,
+                budget=budget,
+                timeout=timeout,
+                resume=resume,
                 episodes=episodes,
                 seed=seed,
                 jobs=jobs,
@@ -49,6 +65,8 @@ def command(
             )
         leaderboard, grid = outcome.leaderboard, outcome.grid
         console = Console(markup=False, highlight=False, emoji=False)
+        if not console.is_terminal:
+            console.width = max(console.width, 120)  # a file has no edge to fold at
         overalls = (tables.overall_table(each, by_task=False) for each in leaderboard.overalls)
         for table in [*map(tables.board_table, leaderboard.boards), *overalls]:
             console.print(table.for_terminal(), "")

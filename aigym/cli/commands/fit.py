@@ -19,6 +19,12 @@ def command(
             show_default="aif, aif-pl, aif-bmr",
         ),
     ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            help="The task that the files name, if it is your own: module:TASK or gym:ID."
+        ),
+    ] = None,
     form: Annotated[
         str | None, typer.Option(help="experiment-1 or experiment-2, with the thesis' own models.")
     ] = None,
@@ -40,7 +46,7 @@ def command(
     require_free(folder)
     prior = Prior(prior_mean, prior_variance)
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
-        result = fit(files, agents, form=form, block=block, prior=prior)
+        result = fit(files, agents, task=task, form=form, block=block, prior=prior)
     result.save(folder)
     Console().print(result)
     warn(f"warning: {warning.message}" for warning in caught)

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from aigym.cli.options import Agents, Jobs, Scheduler, Tasks
+from aigym.cli.options import Agents, Budget, Jobs, Knowledge, Scheduler, Tasks
 from aigym.cli.output import progress_bar, resumable, warn
 from aigym.errors import UsageError
 
 if TYPE_CHECKING:
-    from aigym.harness.result import Result
+    from aigym.harness.storage.result import Result
     from aigym_leaderboard.verification import Verdict
 
 command = typer.Typer(help="Build, verify and add to the leaderboard.", no_args_is_help=True)
@@ -31,14 +31,16 @@ def build(
     with_stored: Annotated[
         bool, typer.Option("--with-stored", help="Rank them among the stored results.")
     ] = False,
+    knowledge: Knowledge = None,
+    budget: Budget = None,
 ) -> None:
     """Write a static site, which works offline."""
-    from aigym_leaderboard.ranking import rank
+    from aigym_leaderboard.ranking import Cut, rank
     from aigym_leaderboard.site import build_site
 
-    results = _read(source)
+    cut, results = Cut.of(knowledge, budget), _read(source)
     stored = _read(None) if with_stored else []
-    print(f"Site: {build_site(rank(results, stored), out)}")
+    print(f"Site: {build_site(rank(results, stored, cut=cut), out)}")
 
 
 @command.command()
@@ -51,8 +53,8 @@ def export(
     """Write a tidy table, with a row for each episode."""
     import io
 
-    from aigym.harness.export import write_csv
     from aigym.harness.storage import write_atomically
+    from aigym.harness.storage.table import write_csv
 
     if out is None:
         write_csv(_read(source), sys.stdout)
@@ -98,7 +100,7 @@ def submit(
     with progress_bar("Playing"):
         verdict = maintenance.submit(file, clone, agent, replace=replace)
     _announce(verdict)
-    print(f"Commit {clone.path_of(verdict.result)} and {clone.readme}, and open a pull request.")
+    print(f"Commit {clone.path_of(verdict.result)} and the READMEs, and open a pull request.")
 
 
 @command.command()
@@ -142,4 +144,5 @@ def _announce(verdict: "Verdict") -> None:
         print(f"FLAG {flag}")
     if verdict.flags:
         raise typer.Exit(1)
-    print("Verified.")
+    review = f", but marked for a maintainer to read: {verdict.review}"
+    print(f"Verified{review if verdict.review else '.'}")

@@ -1,33 +1,35 @@
 def command() -> None:
-    """Show the tasks and the agents, and which fit which."""
+    """Show the tasks, the suites and the agents."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
 
-    from aigym.errors import DISTRIBUTION, has_extra
-    from aigym.registry import AGENTS, CORE_SUITE, TASKS, YARDSTICKS
-    from aigym.tasks.task import get_task
+    from aigym.registry import TASKS
+    from aigym.roster import AGENTS, YARDSTICKS
+    from aigym.suites import RANKED
+    from aigym.tasks.lookup import register_installed, registered
 
     def table(*headings: str) -> Table:
         *short, last = headings
-        columns = (Column(heading, no_wrap=heading != "Fits") for heading in short)
+        columns = (Column(heading, no_wrap=heading != "Ranked on") for heading in short)
         return Table(*columns, last, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
-    tasks = table("Task", "Environment", "Episodes", "What it asks")
-    for task in map(get_task, TASKS):
-        name = task.name + " *" * (task.name in CORE_SUITE)
-        tasks.add_row(name, task.env_id, str(task.episodes), task.summary)
+    def briefly(names: tuple[str, ...]) -> str:
+        suites = [suite for suite in RANKED if set(suite.tasks) <= set(names)]
+        others = (name for name in names if not any(name in suite.tasks for suite in suites))
+        return ", ".join([*(f"{suite.name} suite" for suite in suites), *others])
 
-    agents = table("Agent", "Fits", "What it is")
+    register_installed()
+    suite_of = {task: suite.name for suite in RANKED for task in suite.tasks}
+    tasks = table("Task", "Suite", "Environment", "What it asks")
+    for task in map(registered, TASKS):
+        tasks.add_row(task.name, suite_of.get(task.name), task.env_id, task.summary)
+
+    agents = table("Agent", "Ranked on", "What it is")
     for name, summary in YARDSTICKS.items():
         agents.add_row(name, "all", summary)
     for name, entry in AGENTS.items():
-        fitted = ", ".join(entry.factories).replace(", ".join(CORE_SUITE), "core suite")
-        agents.add_row(name, fitted, entry.summary + f" (extra: {entry.extra})" * bool(entry.extra))
+        agents.add_row(name, briefly(entry.tasks), entry.summary)
 
-    console = Console(markup=False, highlight=False)
-    console.print(tasks, "* The core suite.\n", agents, sep="\n")
-    for extra in sorted({entry.extra for entry in AGENTS.values() if entry.extra}):
-        if not has_extra(extra):
-            console.print(f'\nNot installed: pip install "{DISTRIBUTION}[{extra}]"')
-    console.print("\nRank your own: aigym bench --agent my_module:MyAgent")
+    advice = "Rank your own: aigym bench --agent my_module:MyAgent"
+    Console(markup=False, highlight=False).print(tasks, "", agents, "", advice, sep="\n")

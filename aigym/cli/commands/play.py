@@ -3,12 +3,11 @@ from typing import Annotated
 
 import typer
 
-from aigym.cli.options import Changes, parse_change
-from aigym.errors import unknown
+from aigym.cli.options import Changes, OneTask
 
 
 def command(
-    task: Annotated[str, typer.Argument(help="A single-agent task, as `aigym list` names it.")],
+    task: OneTask,
     subject: Annotated[
         str | None, typer.Option(help="The player's name.", show_default="the file's")
     ] = None,
@@ -25,17 +24,11 @@ def command(
     settings: Changes = None,
 ) -> None:
     """Play a task yourself, seeing what an agent sees. Each step is saved as it happens."""
-    from aigym.envs.geocaching import settings as geocaching
-    from aigym.envs.rooms import settings as rooms
-    from aigym.envs.rule import settings as rule
     from aigym.play import play
-    from aigym.play.steps import playable
+    from aigym.tasks.lookup import get_task
 
-    by_task = {"geocaching": geocaching.FORMS, "rooms": rooms.FORMS, "rule": rule.FORMS}
-    forms = by_task.get(playable(task, {}).name, {})
-    if form is not None and form not in forms:
-        raise unknown(f"form of {task}", form, forms)
-    chosen = {**forms.get(form or "", {}), **dict(map(parse_change, settings or []))}
-    game = play(playable(task, chosen), subject=subject, seed=seed, out=out, window=window)
+    chosen = get_task(task) if form is None else get_task(task).with_form(form)
+    chosen = chosen.with_changes(*settings or [])
+    game = play(chosen, subject=subject, seed=seed, out=out, window=window)
     ending = "Finished" if game.finished else "Stopped"
     print(f"{ending} after {game.steps:,} steps, with a score of {game.score:g}: {game.path}")

@@ -3,11 +3,12 @@ from typing import Annotated
 
 import typer
 
+from aigym.cli.options import OneTask
 from aigym.cli.output import progress_bar
 
 
 def command(
-    task: Annotated[str, typer.Argument(help="A task, as `aigym list` names it.")],
+    task: OneTask,
     agent: Annotated[str, typer.Argument(help="An agent's name, or module:name.")],
     episodes: Annotated[int, typer.Option(help="How many to record.")] = 100,
     seed: Annotated[int, typer.Option(help="Picks the episodes, among training seeds.")] = 0,
@@ -19,7 +20,7 @@ def command(
     ] = None,
 ) -> None:
     """Record an agent's episodes as a Minari dataset."""
-    from aigym.harness.export import record
+    from aigym.harness.recording import record
 
     with progress_bar("Episodes") as progress:
         dataset_id, folder = record(

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from aigym.errors import load, unknown
-from aigym.registry import PAPERS
+from aigym.roster import PAPERS
 
 
 def command(

@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from aigym.cli.options import Changes, parse_change
+from aigym.cli.options import Changes, OneTask
 from aigym.cli.output import resumable
 
 
 def command(
-    task: Annotated[str, typer.Argument(help="A task from `aigym list`.")],
+    task: OneTask,
     agent: Annotated[
-        str, typer.Argument(help="q-learning, dqn, ppo, recurrent-ppo, rl2 or rl2-large.")
+        str, typer.Argument(help="An RL baseline from `aigym list`, such as ppo or rl2.")
     ],
     steps: Annotated[
         str | None, typer.Option(metavar="N", help="The budget, such as 500000 or 1e7.")
@@ -28,8 +28,14 @@ def command(
     """Train an RL baseline. After a kill, the same command resumes."""
     from rich import progress
     from rich.console import Console
+    from rich.markup import escape
 
     from aigym.harness.evaluation import evaluate
+    from aigym.harness.storage import folder_name
+    from aigym.harness.storage.plain import plain_settings
+    from aigym.registry import in_training
+    from aigym.settings import parse_change
+    from aigym.tasks.lookup import get_task
     from aigym.tasks.seeds import evaluation_seeds
     from aigym_baselines.curves import plot
     from aigym_baselines.shipped import Trained
@@ -38,8 +44,10 @@ def command(
     settings = dict(map(parse_change, [*(changes or []), *([f"steps={steps}"] if steps else [])]))
     if episodes is not None:
         evaluation_seeds(episodes)  # refuses a bad count now, and not after the training
-    folder = out.expanduser() / f"{task}-{agent}"
-    trainer = Trainer(task, agent, folder, run=run, device=device, changes=settings)
+    chosen = get_task(task)
+    variant = folder_name(chosen.name, plain_settings(in_training(chosen.departures)))
+    folder = out.expanduser() / f"{variant}-{agent}"
+    trainer = Trainer(chosen, agent, folder, run=run, device=device, changes=settings)
     console = Console(markup=False, highlight=False, soft_wrap=True)
     if trainer.steps:
         console.print(f"Found {trainer.steps:,} steps of this run in {folder}")
@@ -54,7 +62,10 @@ def command(
         ) as bar,
     ):
         line = bar.add_task(
-            f"{agent} on {task}", total=trainer.settings.steps, completed=trainer.steps, latest=""
+            escape(f"{agent} on {chosen.label}"),
+            total=trainer.settings.steps,
+            completed=trainer.steps,
+            latest="",
         )
 
         def show() -> None:
@@ -67,9 +78,5 @@ def command(
     if record.curve:
         plot(record, picture := trainer.files.record.with_suffix(".png"))
         console.print(f"Plot: {picture}")
-    result = evaluate(Trained(folder, run), task, episodes=episodes, seed=1)
-    low, high = result.interval
-    console.print(
-        f"Score {result.score:.3f} ({low:.3f} to {high:.3f}) and return "
-        f"{result.returns.mean():.2f} on {len(result.seeds):,} fresh episodes"
-    )
+    result = evaluate(Trained(folder, run), chosen, episodes=episodes, seed=1, name=agent)
+    console.print(f"On {len(result.seeds):,} fresh episodes, {result.headline}")

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
+from aigym.cli.options import OneTask
+
 
 def command(
-    task: Annotated[str, typer.Argument(help="A task, as `aigym list` names it.")],
+    task: OneTask,
     agent: Annotated[str, typer.Argument(help="An agent's name, or module:name.")],
     out: Annotated[
         Path | None, typer.Option(help="The GIF to write.", show_default="in aigym-animations")

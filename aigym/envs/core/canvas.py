@@ -46,16 +46,19 @@ class Canvas:
         return (column + 0.5) * self.side, (row + 0.5) * self.side
 
     def disc(self, cell: int, colour: Colour, size: float = 0.7) -> None:
+        """`cell` counts from 0, row by row. `size` is a share of its side."""
         x, y = self.centre(cell)
         radius = size * self.side / 2
         self.draw.ellipse((x - radius, y - radius, x + radius, y + radius), colour, INK)
 
     def label(self, cell: int, text: str, colour: Colour = INK, size: float = 0.55) -> None:
+        """Writes `text` across the middle of a cell."""
         x, y = self.centre(cell)
         stamp = lettering(text, max(6, round(size * self.side)))
         self.image.paste(colour, (round(x - stamp.width / 2), round(y - stamp.height / 2)), stamp)
 
     def pixels(self) -> np.ndarray:
+        """(height, width, 3) uint8."""
         return np.array(self.image)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from aigym.errors import UsageError
 from aigym.jit import compiled
 
 MOVES = ("up", "right", "down", "left")
@@ -26,6 +27,8 @@ def successor_table(is_open: np.ndarray, actions: int) -> np.ndarray:
 @compiled
 def distances_from(successors: np.ndarray, source: int) -> np.ndarray:
     """(states, actions) -> (states,): the fewest steps from `source`, or UNREACHABLE."""
+    if not 0 <= source < len(successors):
+        raise UsageError("The source must be one of the states.")
     distances = np.full(len(successors), UNREACHABLE)
     queue = np.empty(len(successors), np.int64)
     distances[source], queue[0] = 0, source
@@ -35,6 +38,8 @@ def distances_from(successors: np.ndarray, source: int) -> np.ndarray:
         head += 1
         for action in range(successors.shape[1]):
             ahead = successors[state, action]
+            if np.uint64(ahead) >= np.uint64(len(successors)):  # a negative one wraps round
+                raise UsageError("Every successor must be one of the states.")
             if distances[ahead] == UNREACHABLE:
                 distances[ahead] = distances[state] + 1
                 queue[tail] = ahead

@@ -10,6 +10,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 
 from aigym.envs.core.kernels import SKIP, kernels_for
+from aigym.envs.core.spec import HorizonSpec
 from aigym.envs.core.world import UNSTARTED, World
 from aigym.errors import UsageError, unknown
 from aigym.jit import Record, specialised
@@ -36,6 +37,7 @@ class Lanes:
     _STEP: str
     """Which of the kernels steps these lanes."""
     _np_random_seed: int | None
+    _spec: Any = None
 
     def __init__(self, world: World, lanes: int, render_mode: str | None) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -59,6 +61,14 @@ class Lanes:
             from aigym.envs.core.window import Window
 
             self._window = Window(FRAMES_PER_SECOND)
+
+    @property
+    def spec(self) -> Any:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: Any) -> None:
+        self._spec = spec and HorizonSpec.of(spec, self.world.horizon)
 
     def _first_step(self, *arguments: Any) -> Any:
         self._step = specialised(getattr(self._kernels, self._STEP), *arguments)

@@ -1,6 +1,5 @@
 """The `gymnasium.Env` behind every id."""
 
-import dataclasses
 import operator
 from typing import Any
 
@@ -37,9 +36,10 @@ class CompiledEnv(Lanes, gymnasium.Env):  # type: ignore[override]
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
     _DERIVED = (*Lanes._DERIVED, "_discrete", "_fields")
     _STEP = "step_one"
-    _spec: Any = None
 
-    def __init__(self, world: str, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self, world: str | type[World], render_mode: str | None = None, **settings: Any
+    ) -> None:
         Lanes.__init__(self, build_world(world, settings), 1, render_mode)
         self.observation_space = self.world.observation_space()
         self.action_space = gymnasium.spaces.Discrete(self.world.actions)
@@ -49,15 +49,6 @@ class CompiledEnv(Lanes, gymnasium.Env):  # type: ignore[override]
         super()._link()
         self._discrete = self._words[0, : len(self.world.discretes)]
         self._fields = [(key, view[0]) for key, view in self._boxes]
-
-    @property
-    def spec(self) -> Any:
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: Any) -> None:
-        """Wrappers and trainers look here for the horizon, which needs no `TimeLimit`."""
-        self._spec = spec and dataclasses.replace(spec, max_episode_steps=self.world.horizon)
 
     @property
     def state(self) -> Record:

@@ -28,7 +28,7 @@ def bits(stream: Record) -> np.uint64:
 
 @jitable
 def uniform(stream: Record) -> float:
-    """A draw from [0, 1)."""
+    """A draw from [0, 1). `stream` is the state record, or a `STREAM` nested in it."""
     return float(np.int64(bits(stream) >> np.uint64(11))) * 2.0**-53
 
 
@@ -40,6 +40,7 @@ def below(stream: Record, count: int) -> int:
 
 @jitable
 def shuffle(stream: Record, values: np.ndarray) -> None:
+    """Puts (n,) `values` in a random order, in place."""
     for last in range(len(values) - 1, 0, -1):
         other = below(stream, last + 1)
         values[last], values[other] = values[other], values[last]

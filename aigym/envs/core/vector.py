@@ -18,7 +18,7 @@ from aigym.envs.core.lanes import (
     bad_action,
     checked_seed,
 )
-from aigym.envs.core.world import RUNNING, Observation, build_world
+from aigym.envs.core.world import RUNNING, Observation, World, build_world
 from aigym.errors import UsageError, unknown
 from aigym.settings import checked
 
@@ -41,7 +41,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
 
     def __init__(
         self,
-        world: str,
+        world: str | type[World],
         num_envs: int = 1,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,

@@ -36,8 +36,8 @@ class World:
     """
 
     Settings: ClassVar[type[Settings]]
-    dynamics: ClassVar[Dynamics]
-    viewer: ClassVar[str]
+    dynamics: Dynamics
+    viewer: ClassVar[str] = "aigym.envs.core.view"
     """A module with `picture(world, state)` and `text(world, state)`, loaded on first use."""
     options: ClassVar[tuple[str, ...]] = ()
     """The keys of `reset(options=...)` that `fix` understands."""
@@ -52,10 +52,18 @@ class World:
         hidden: Fields,
         rules: Mapping[str, Any],
         bulky: Sequence[tuple[Any, ...]] = (),
+        constant: Sequence[str] = (),
     ) -> None:
-        """`hidden` lists the state's other fields as NumPy does. `rules` holds constants.
+        """Lays out the record.
 
-        `bulky` fields are hidden ones that an episode's history leaves out, to stay small.
+        Args:
+            settings: an instance of `Settings`.
+            horizon: the most steps in an episode.
+            observed: the space of each key of the observation, `Discrete` or `Box`.
+            hidden: the state's other fields, as NumPy lists them: (name, dtype[, shape]).
+            rules: numbers and arrays that all lanes share.
+            bulky: hidden fields that an episode's history keeps only as the reset left them.
+            constant: `Box` keys that only `reset` changes, which the history also keeps once.
         """
         self.settings = settings
         self.horizon = horizon
@@ -70,9 +78,11 @@ class World:
         # The drivers read the discrete keys as one block of int64 at the start of the record.
         fields: Fields = [(key, np.int64) for key in self.discretes]
         fields += [("rng", np.uint64), ("steps", np.int32), ("status", np.int32)]
-        fields += [(key, self.observed[key].dtype, self.observed[key].shape) for key in self.boxes]
-        self.history_dtype = np.dtype([*fields, *hidden], align=True)
-        self.dtype = np.dtype([*fields, *hidden, *bulky], align=True)
+        boxes = [(key, self.observed[key].dtype, self.observed[key].shape) for key in self.boxes]
+        fields += [*(box for box in boxes if box[0] not in constant), *hidden]
+        kept_once = [*(box for box in boxes if box[0] in constant), *bulky]
+        self.history_dtype = np.dtype(fields, align=True)
+        self.dtype = np.dtype([*fields, *kept_once], align=True)
         self.rules = pack({**rules, "actions": self.actions, "horizon": horizon})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "World":
@@ -115,6 +125,7 @@ def pack(values: Mapping[str, Any]) -> np.ndarray:
     return record
 
 
-def build_world(target: str, settings: Mapping[str, Any]) -> World:
-    world_class = load(target)
+def build_world(target: str | type[World], settings: Mapping[str, Any]) -> World:
+    """`target` is a class, or its `module:name`."""
+    world_class: Any = load(target) if isinstance(target, str) else target
     return world_class(world_class.Settings.of(settings))

@@ -33,7 +33,7 @@ class Geocaching(World):
     def __init__(self, settings: GeocachingSettings) -> None:
         hidden: Fields = [("cache", np.int64)]
         if settings.offsets:
-            self.dynamics = OPEN_DYNAMICS  # type: ignore[misc]
+            self.dynamics = OPEN_DYNAMICS
             hidden += [("offsets", np.uint8, (MAX_OFFSETS,))]
         super().__init__(
             settings,

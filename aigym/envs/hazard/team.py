@@ -43,6 +43,7 @@ class HazardTeam(Lanes, ParallelEnv):
         "render_modes": RENDER_MODES,
         "render_fps": FRAMES_PER_SECOND,
     }
+    Settings = TeamSettings
     world: HazardGrid
 
     def __init__(

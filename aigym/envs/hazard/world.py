@@ -66,8 +66,9 @@ class HazardGrid(World):
                 ("hit_cell", np.int64),
                 ("goals", np.int64),
                 ("cue_chances", np.float64, (len(SYMBOLS),)),
-                ("tiles", np.uint8, (size**2,)),
             ],
+            bulky=[("tiles", np.uint8, (size**2,))],
+            constant=("walls", "chargers"),
             rules={
                 **dataclasses.asdict(level),
                 "sensors": np.resize(sensors, (MAX_SENSORS, 2)),

@@ -73,7 +73,7 @@ class Maze(World):
         blocks, room = _capacity(settings.blocks, 1), _capacity(tiles, 256)
         hidden, bulky, rules = _structure(settings, tiles)
         if settings.is_open:
-            self.dynamics = OPEN_DYNAMICS  # type: ignore[misc]
+            self.dynamics = OPEN_DYNAMICS
         super().__init__(
             settings,
             horizon=settings.blocks * settings.block_steps,

@@ -48,7 +48,7 @@ class Rooms(World):
     def __init__(self, settings: RoomsSettings) -> None:
         hidden: Fields = [("room", np.uint8), ("reward_cells", np.uint8, (KINDS,))]
         if settings.draw_concepts:
-            self.dynamics = OPEN_DYNAMICS  # type: ignore[misc]
+            self.dynamics = OPEN_DYNAMICS
             hidden += [("concept_count", np.uint8), ("concepts", np.uint8, (CELLS - 1,))]
         super().__init__(
             settings,

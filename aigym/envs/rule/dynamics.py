@@ -30,6 +30,11 @@ def start_block(state: Record, rules: Record) -> None:
 def start_trial(state: Record, rules: Record) -> None:
     state.reveals_left = rules.reveals
     state.progress[0] = state.trial / rules.trials
+
+
+@inlined
+def deal(state: Record, rules: Record) -> None:
+    """Draws a trial's images."""
     if rules.independent:
         # Drawn before any is stored, so that the stream can stay in a register.
         left, centre, right = below(state, 3), below(state, 3), below(state, 3)
@@ -54,6 +59,7 @@ def reset(state: Record, rules: Record) -> None:
     state.feedback = NO_FEEDBACK
     start_block(state, rules)
     start_trial(state, rules)
+    deal(state, rules)
 
 
 @inlined
@@ -68,7 +74,7 @@ def reveal(state: Record, rules: Record, slot: int, target: int) -> None:
 
 @inlined
 def end_trial(state: Record, rules: Record, reward: float) -> bool:
-    """Gives the feedback, and starts the next trial. True if there is none."""
+    """Gives the feedback, and starts the next trial, still to be dealt. True if there is none."""
     state.what = state.where = NOTHING
     state.feedback = INCORRECT - int(reward)
     state.trial += 1
@@ -90,7 +96,10 @@ def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
         reveal(state, rules, action, target)
         return 0.0, False
     reward = rules.pay[action, state.images[target]]
-    return reward, end_trial(state, rules, reward)
+    if end_trial(state, rules, reward):
+        return reward, True
+    deal(state, rules)
+    return reward, False
 
 
 @jitable

@@ -1,11 +1,16 @@
 """The rule task with a cue in any slot, a rule that changes, and feedback that errs."""
 
-from aigym.envs.core.stream import below, uniform
+import numpy as np
+
+from aigym.envs.core.stream import below, bits
 from aigym.envs.core.world import Dynamics
 from aigym.envs.rule import dynamics
-from aigym.envs.rule.dynamics import end_trial, observe, reveal
+from aigym.envs.rule.dynamics import deal, end_trial, observe, reveal
 from aigym.envs.rule.settings import CENTRE, FIRST_ANSWER
 from aigym.jit import Record, inlined, jitable
+
+_HALF = np.uint64(2**32 - 1)
+_TRIPLES = np.array(list(np.ndindex(3, 3, 3)), np.uint8)
 
 
 @inlined
@@ -33,12 +38,22 @@ def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     if (action < FIRST_ANSWER) & (state.reveals_left > 0):
         reveal(state, rules, action, target)
         return 0.0, False
-    # A forfeit makes the same draws as an answer, so that later trials do not depend on it.
-    flipped = (uniform(state) < rules.noise) & (action >= FIRST_ANSWER)
+    # One draw makes both coins. A forfeit makes it too, so that later trials do not depend on it.
+    coins = bits(state)
+    low, high = np.int64(coins & _HALF), np.int64(coins >> np.uint64(32))
+    flipped = (low < rules.noise * 2.0**32) & (action >= FIRST_ANSWER)
     reward = abs(rules.pay[action, state.images[target]] - flipped)
-    if uniform(state) < rules.change:
+    if high < rules.change * 2.0**32:
         change_rule(state, rules)
-    return reward, end_trial(state, rules, reward)
+    if end_trial(state, rules, reward):
+        return reward, True
+    if rules.independent:  # and one makes all three images
+        triple = below(state, len(_TRIPLES))
+        for slot in range(3):
+            state.images[slot] = _TRIPLES[triple, slot]
+    else:
+        deal(state, rules)
+    return reward, False
 
 
 OPEN_DYNAMICS = Dynamics(reset, step, observe)

@@ -46,7 +46,7 @@ class RuleLearning(World):
         redraws = settings.process == "spm"
         cue: Fields = []
         if settings.is_open:
-            self.dynamics = OPEN_DYNAMICS  # type: ignore[misc]
+            self.dynamics = OPEN_DYNAMICS
             cue = [("cue", np.uint8, (len(rule),))]
         super().__init__(
             settings,

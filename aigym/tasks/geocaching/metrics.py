@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aigym.tasks.task import Episode
+from aigym.tasks.episode import Episode
 
 
 def geocaching_metrics(episode: Episode) -> dict[str, float]:

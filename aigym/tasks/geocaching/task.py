@@ -1,5 +1,8 @@
-"""The `geocaching` and `geocaching-open` tasks."""
+"""The `geocaching`, `geocaching-open` and `geocaching-transfer` tasks."""
 
+import dataclasses
+
+from aigym.envs.geocaching.settings import FORMS
 from aigym.tasks.geocaching.display import geocaching_display
 from aigym.tasks.geocaching.metrics import geocaching_metrics
 from aigym.tasks.geocaching.model import GeocachingModel
@@ -12,5 +15,10 @@ GEOCACHING = Task(
     reference=reference,
     model=GeocachingModel.of,
     display=geocaching_display,
+    forms=FORMS,
     metrics=geocaching_metrics,
 )
+OPEN = dataclasses.replace(
+    GEOCACHING, summary="Caches that favour three offsets from the hint, drawn in each episode"
+)
+TRANSFER = dataclasses.replace(GEOCACHING, summary="Train on geocaching, and play geocaching-open")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aigym.envs.hazard.maps import FLOOR, HAZARD
-from aigym.tasks.task import Episode
+from aigym.tasks.episode import Episode
 
 
 def hazard_metrics(episode: Episode) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""The `hazard`, `hazard-easy`, `hazard-hard`, `hazard-open` and `hazard-team` tasks."""
+"""The hazard tasks for one player."""
 
 import dataclasses
 
@@ -16,8 +16,7 @@ HAZARD = Task(
     display=hazard_display,
     metrics=hazard_metrics,
 )
-TEAM = dataclasses.replace(
-    HAZARD,
-    summary="Three players on one hazard grid, who share their cues and compete for chargers",
-    solo_env_id="aigym/HazardGrid-v0",
+OPEN = dataclasses.replace(
+    HAZARD, summary="The hazard grid with an unknown sensor, whose cues may mean safety"
 )
+TRANSFER = dataclasses.replace(HAZARD, summary="Train on hazard, and play hazard-open")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aigym.tasks.task import Episode
+from aigym.tasks.episode import Episode
 
 RATE_WINDOW = 250
 

@@ -1,4 +1,4 @@
-"""The `abcd`, `abcb`, `abcd-repeat` and `maze-open` tasks."""
+"""The maze tasks."""
 
 import dataclasses
 
@@ -18,4 +18,10 @@ MAZE = Task(
 )
 REPEAT = dataclasses.replace(
     MAZE, summary="Forty blocks of the ABCD maze, whose goals recur from a pool of ten", episodes=20
+)
+OPEN = dataclasses.replace(
+    MAZE, summary="A maze with new colours and a new loop of goals in each episode"
+)
+TRANSFER = dataclasses.replace(
+    MAZE, summary="Train on abcd, and play maze-open, in the same colours"
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from aigym.envs.rooms.settings import KIND_OF_ROOM, MOVES_PER_VISIT
-from aigym.tasks.task import Episode
+from aigym.tasks.episode import Episode
 
 RATE_WINDOW = 20
 

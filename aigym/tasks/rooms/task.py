@@ -1,8 +1,12 @@
-"""The `rooms` and `rooms-open` tasks."""
+"""The `rooms`, `rooms-open` and `rooms-transfer` tasks."""
 
+import dataclasses
+
+from aigym.envs.rooms.settings import FORMS
 from aigym.tasks.rooms.display import rooms_display
 from aigym.tasks.rooms.metrics import rooms_metrics
 from aigym.tasks.rooms.model import RoomsModel
+from aigym.tasks.rooms.trials import Visits
 from aigym.tasks.rooms.yardsticks import RoomsOracle, proven_optimum, reference
 from aigym.tasks.task import Task
 
@@ -12,6 +16,12 @@ ROOMS = Task(
     reference=reference,
     model=RoomsModel.of,
     display=rooms_display,
+    forms=FORMS,
+    trials=Visits(),
     metrics=rooms_metrics,
     proven_optimum=proven_optimum,
 )
+OPEN = dataclasses.replace(
+    ROOMS, summary="Rooms whose colours share a few paying cells, drawn in each episode"
+)
+TRANSFER = dataclasses.replace(ROOMS, summary="Train on rooms, and play rooms-open")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from aigym.envs.rule.settings import CORRECT, FIRST_ANSWER
-from aigym.tasks.task import Episode
+from aigym.tasks.episode import Episode
 
 DISCOVERY_STREAK = 10
 """The thesis' criterion (section 5.4.2): this many correct answers in a row, within a block."""

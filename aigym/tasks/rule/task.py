@@ -1,8 +1,12 @@
-"""The `rule` and `rule-open` tasks."""
+"""The `rule`, `rule-open` and `rule-transfer` tasks."""
 
+import dataclasses
+
+from aigym.envs.rule.settings import FORMS
 from aigym.tasks.rule.display import rule_display
 from aigym.tasks.rule.metrics import rule_metrics
 from aigym.tasks.rule.model import RuleModel
+from aigym.tasks.rule.trials import RuleTrials
 from aigym.tasks.rule.yardsticks import RuleOracle, proven_optimum, reference
 from aigym.tasks.task import Task
 
@@ -12,6 +16,12 @@ RULE = Task(
     reference=reference,
     model=RuleModel.of,
     display=rule_display,
+    forms=FORMS,
+    trials=RuleTrials(),
     metrics=rule_metrics,
     proven_optimum=proven_optimum,
 )
+OPEN = dataclasses.replace(
+    RULE, summary="A noisy rule that may read any slot, and changes without a signal"
+)
+TRANSFER = dataclasses.replace(RULE, summary="Train on rule, and play rule-open")

@@ -43,10 +43,12 @@ class RL2:
     def __init__(self, setup: Setup, settings: RL2Settings) -> None:
         self.setup, self.settings = setup, settings
         self.env = setup.training.make_vector_env(settings.lanes)
-        world = setup.training.task.world()
+        world = setup.training.task.training_world()
         self.horizon, self.actions = world.horizon, world.actions
-        if settings.clock and settings.clock not in world.discretes:
-            raise unknown("clock", settings.clock, world.discretes)
+        clocks = getattr(world, "discretes", ())
+        if settings.clock and settings.clock not in clocks:
+            raise unknown("clock", settings.clock, clocks)
+        self.horizon = min(self.horizon, -(-settings.steps // settings.lanes))
         if (needed := bytes_needed(settings, setup.encoding, self.horizon)) > MAX_BYTES:
             raise UsageError(
                 f"A round is too large: about {needed >> 30} GiB, where the limit is "
@@ -117,7 +119,7 @@ class RL2:
         return torch.from_numpy(array).to(self.device)
 
     def _one_hot(self, codes: np.ndarray) -> torch.Tensor:
-        return self._tensor(self.setup.encoding.one_hot(codes).astype(np.float32))
+        return self._tensor(self.setup.encoding.one_hot(codes, np.float32))
 
     def loss(self, batch: Batch, progress: float) -> torch.Tensor:
         """Equation 9 of Schulman et al., "Proximal policy optimization algorithms", and a loss for

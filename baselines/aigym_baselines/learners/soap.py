@@ -11,7 +11,7 @@ MOMENTUM, MEMORY = 0.9, 0.99
 EPSILON = 1e-6
 REFRESH_EVERY = 20
 """Updates between eigendecompositions, which also come twice at the start."""
-LONGEST_SIDE = 1024
+LONGEST_SIDE = 512
 """A longer side of a matrix keeps its own axes, as finding others takes cubic time."""
 
 

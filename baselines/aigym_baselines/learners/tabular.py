@@ -39,7 +39,7 @@ class QLearning:
         self.setup, self.settings = setup, settings
         self.env = setup.training.make_vector_env(settings.lanes)
         self.keys = StateKeys(setup.encoding, settings)
-        self.actions = setup.training.task.world().actions
+        self.actions = setup.training.task.training_world().actions
         self.values: dict[int, list[float]] = collections.defaultdict(lambda: [0.0] * self.actions)
         self.visits: collections.Counter[int] = collections.Counter()
 

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from aigym.harness.job import Job
-from aigym.harness.statistics import half_width
+from aigym.harness.storage.statistics import half_width
 from aigym.harness.watch import film
 
 

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from aigym.harness.job import Job
+from aigym.tasks.lookup import get_task
 from aigym.tasks.seeds import evaluation_seeds
-from aigym.tasks.task import Factory, Task, get_task
+from aigym.tasks.task import Factory, Task
 from aigym_agents.papers.polyphonic.figures import ablation_figure, run_figure
 from aigym_agents.papers.report import Report, above_zero, mean_and_interval, verdict_of
 from aigym_agents.polyphonic.agent import POLYPHONIC, POLYPHONIC_PLUS, PolyphonicAgent

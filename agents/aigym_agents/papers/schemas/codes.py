@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from aigym.envs.maze.layout import Layout
 from aigym.harness.job import Job
+from aigym.tasks.lookup import get_task
 from aigym.tasks.maze.metrics import blocks_of
-from aigym.tasks.task import get_task
 from aigym_agents.papers.report import Report
 from aigym_agents.papers.schemas.experiments import SEED
 from aigym_agents.papers.schemas.plots import LETTERS, title

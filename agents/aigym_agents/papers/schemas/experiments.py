@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from aigym.harness.job import Job
+from aigym.tasks.lookup import get_task
 from aigym.tasks.maze.metrics import RATE_WINDOW, Block, blocks_of
-from aigym.tasks.task import Factory, Task, get_task
+from aigym.tasks.task import Factory, Task
 from aigym_agents.papers.schemas.hai import hai
 from aigym_agents.schemas import variants
 from aigym_agents.schemas.agent import HierarchicalAgent

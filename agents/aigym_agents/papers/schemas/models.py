@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from aigym.harness.job import Job
-from aigym.tasks.task import get_task
+from aigym.tasks.lookup import get_task
 from aigym_agents.papers.report import Report
 from aigym_agents.papers.schemas.experiments import Results
 from aigym_agents.papers.schemas.hai import task_graph

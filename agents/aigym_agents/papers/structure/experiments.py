@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from aigym.harness.job import Job
-from aigym.harness.statistics import half_width
+from aigym.harness.storage.statistics import half_width
 from aigym.tasks.seeds import evaluation_seeds
 from aigym.tasks.task import Factory, Task
 

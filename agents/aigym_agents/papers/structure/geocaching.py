@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from aigym.envs.geocaching.settings import CELLS, FORMS, SIDE, START
 from aigym.harness.job import Job
-from aigym.tasks.task import Episode, get_task
+from aigym.tasks.episode import Episode
+from aigym.tasks.lookup import get_task
 from aigym_agents.engine.neural import simulate_responses
 from aigym_agents.papers.report import Report, above_zero, mean_and_interval
 from aigym_agents.papers.structure.experiments import job, seeds

@@ -7,11 +7,11 @@ import numpy as np
 
 from aigym.envs.core.world import Observation
 from aigym.envs.rooms.settings import KINDS
-from aigym.errors import load
+from aigym.harness.entrants import resolve
 from aigym.harness.job import Job
-from aigym.harness.statistics import half_width
-from aigym.registry import AGENTS
+from aigym.harness.storage.statistics import half_width
 from aigym.tasks.briefing import Briefing
+from aigym.tasks.lookup import get_task
 from aigym.tasks.task import Factory
 from aigym_agents.papers.report import Report, mean_and_interval
 from aigym_agents.papers.structure.experiments import seeds
@@ -57,7 +57,7 @@ def add_to(report: Report, quick: bool) -> None:
     for subject, (task, labels) in RELABELLINGS.items():
         rows.append([f"{task}: {subject}"])
         for name in names:
-            renamed = functools.partial(Relabelled, load(AGENTS[name].factories[task]), labels)
+            renamed = functools.partial(Relabelled, resolve(name, get_task(task)).factory, labels)
             usual, other = (
                 np.array([player.play(seed).rewards.sum() for seed in played])
                 for player in (Job(name, task), Job(renamed, task))

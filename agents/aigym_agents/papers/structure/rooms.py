@@ -10,7 +10,7 @@ from scipy import special
 
 from aigym.envs.rooms.settings import CELLS, FORMS, KIND_OF_ROOM, MOVES_PER_VISIT, ROOMS
 from aigym.harness.job import Job
-from aigym.tasks.task import get_task
+from aigym.tasks.lookup import get_task
 from aigym_agents.engine.neural import Responses, simulate_responses
 from aigym_agents.papers.report import Report, above_zero, mean_and_interval
 from aigym_agents.papers.structure.experiments import error_bars, job, seeds

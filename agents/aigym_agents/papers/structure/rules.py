@@ -10,8 +10,8 @@ from scipy import stats
 
 from aigym.envs.rule.settings import CORRECT, FIRST_ANSWER, FORMS
 from aigym.harness.job import Job
-from aigym.harness.statistics import half_width
-from aigym.tasks.task import get_task
+from aigym.harness.storage.statistics import half_width
+from aigym.tasks.lookup import get_task
 from aigym_agents.engine import Engine
 from aigym_agents.engine.neural import simulate_responses
 from aigym_agents.papers.report import Report, Verdict, above_zero, mean_and_interval

@@ -1,6 +1,6 @@
 """Runs that survive and scale. Every worker here is a real process."""
 
-import dataclasses
+import functools
 import os
 import signal
 import socket
@@ -13,9 +13,10 @@ import psutil
 import pytest
 
 import aigym
-from aigym.harness import inputs, storage
-from aigym.harness.grid import run_grid
-from aigym.registry import TASKS
+from aigym.harness import storage
+from aigym.harness.sweep import sweep
+from aigym.harness.sweep.work import package_digest
+from aigym.tasks.yardsticks import RandomAgent
 
 AGENTS = """
 import os, pathlib, sys, time
@@ -27,8 +28,9 @@ class Steady(RandomAgent):
 class Fragile(RandomAgent):
     def reset(self, observation, rng):
         super().reset(observation, rng)
-        if os.path.exists("die"):
+        if os.path.exists("die"):  # and take the cluster's worker along
             os.remove("die")
+            os.kill(os.getppid(), 9)
             os._exit(1)
         while os.path.exists("hold"):
             pathlib.Path("held").touch()
@@ -49,6 +51,10 @@ class Exits(RandomAgent):
 class Crashes(RandomAgent):
     def act(self):
         os._exit(1)
+
+class Hangs(RandomAgent):
+    def act(self):
+        time.sleep(1000)
 """
 SOUND = ["grid_agents:Steady", "grid_agents:Fragile"]
 
@@ -60,8 +66,9 @@ def folder(tmp_path, monkeypatch):
     Path("grid_agents.py").write_text(AGENTS)
 
 
-def grid(agents=SOUND, **options):
-    return run_grid(["abcd"], agents, "out", **{"episodes": 4, "jobs": 1} | options)
+def grid(agents=SOUND, tasks=("abcd",), **options):
+    line_ups = [(aigym.get_task(task), [(None, agent) for agent in agents]) for task in tasks]
+    return sweep(line_ups, "out", **{"episodes": 4, "jobs": 1} | options)
 
 
 def assert_matches_evaluate(report):
@@ -92,14 +99,29 @@ def test_two_jobs_give_the_same_returns():
     assert_matches_evaluate(grid(jobs=2))
 
 
-def test_workers_play_a_task_that_the_user_registered(monkeypatch):
-    Path("own_task.py").write_text("from aigym.tasks.maze.task import MAZE")
-    entry = dataclasses.replace(
-        TASKS["abcd"], env_id="own/Maze-v0", task="own_task:MAZE", defaults={"block_steps": 70}
+def test_variants_share_no_file_and_equal_spellings_share_a_run():
+    tasks = ["abcd,block_steps=70", "abcd,test.block_steps=70", "abcd,wells=9,block-steps=70"]
+    report = grid([], tasks)
+    assert [result.lengths.tolist() for result in report.results] == [[[70] * 4]] * 4
+    assert (len(storage.load_all("out")[0]), report.replaced) == (4, [])
+
+
+def test_two_agents_cannot_share_a_name():
+    twins = [functools.partial(RandomAgent), functools.partial(RandomAgent)]
+    with pytest.raises(aigym.UsageError, match="Two agents are named"):
+        grid(twins)
+
+
+def test_a_hang_is_named_and_given_up():
+    running = set()
+    report = grid(
+        ["grid_agents:Hangs"], timeout=12, progress=lambda done, total, names: running.update(names)
     )
-    monkeypatch.setitem(TASKS, "own", entry)
-    report = run_grid(["own"], [], "out", episodes=2, jobs=1)
-    assert [result.lengths.tolist() for result in report.results] == [[[70, 70]]] * 2
+    assert "grid_agents:Hangs on abcd" in running
+    assert report.failures == [
+        "grid_agents:Hangs failed on abcd: it did not end within 12 seconds."
+    ]
+    assert len(report.results) == 2
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -122,12 +144,12 @@ def test_a_stopped_run_resumes_to_the_same_returns(stop):
             if stop == "SIGINT":
                 os.killpg(bench.pid, signal.SIGINT)  # as a terminal does
                 [line] = bench.communicate(timeout=60)[1].splitlines()
-                assert (bench.returncode, "resumes" in line) == (130, True)
+                assert (bench.returncode, "--resume" in line) == (130, True)
         finally:
             bench.kill()
     wait_for(lambda: all(map(has_ended, workers)))
     Path("hold").unlink()
-    report = grid()
+    report = grid(resume=True)
     assert (report.reused_runs, report.replaced) == (4, [])
     for path in Path("out/abcd").glob("reference*"):
         path.unlink()
@@ -149,13 +171,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_returns():
         assert_matches_evaluate(grid(scheduler=cluster.scheduler_address))
         assert len(before - {nanny.pid for nanny in cluster.workers.values()}) == 1
 
-        # Its workers outlive the command, so they still hold the code that they imported.
-        Path("grid_agents.py").write_text(AGENTS + "# edited\n")
-        assert "Restart the workers" in grid(scheduler=cluster.scheduler_address).failures[0]
+        # Its workers outlive the command, and must not play the code that they met before.
+        Path("grid_agents.py").write_text(AGENTS + "Steady.act = lambda self: 1 / 0\n")
+        report = grid(SOUND[:1], ["gym:FrozenLake-v1"], scheduler=cluster.scheduler_address)
+        assert "ZeroDivisionError" in report.failures[0]
+        assert [result.agent for result in report.results] == ["random"]
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
-    monkeypatch.setattr("aigym.harness.workers.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("aigym.harness.sweep.workers.CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(aigym.UsageError, match="No Dask scheduler answers"):
@@ -167,7 +191,7 @@ def test_failures_are_reported_and_the_rest_are_kept():
     report = grid([*faulty, SOUND[0]])
     raises, illegal, exits, crashes = report.failures
     assert "Raises failed on abcd at seed 1000000000000, step 0: KeyError" in raises
-    assert "(grid_agents.py, line 20)" in raises
+    assert "(grid_agents.py, line 21)" in raises
     assert "step 0" in illegal
     assert "99" in illegal
     assert "SystemExit(3)" in exits
@@ -175,82 +199,49 @@ def test_failures_are_reported_and_the_rest_are_kept():
     assert {result.agent for result in report.results} == {"random", "oracle", SOUND[0]}
 
 
-CHANGING = """
-import os, pathlib
+NEWEST = """
+import pathlib
 from aigym.tasks.yardsticks import RandomAgent
 
-class Trained(RandomAgent):
+class Newest(RandomAgent):
     def __init__(self, briefing):
-        super().__init__(briefing)
         env = briefing.make_env()
         env.reset()
         env.step(0)
-        self.settings = [pathlib.Path("weights.txt").read_text(), os.environ.get("AIGYM_RATE")]
-        self.native = f"run-{briefing.run}.safetensors"
+        self.settings = {"action": int(max(pathlib.Path("weights").iterdir()).name)}
 
     def act(self):
-        import late_helper
-        return late_helper.ACTION
-
-class Sly(RandomAgent):
-    def act(self):
-        return len(os.listdir("actions"))
+        return self.settings["action"]
 """
 
 
-def test_a_saved_run_is_reused_only_while_its_inputs_stand(monkeypatch):
-    Path("changing.py").write_text(CHANGING)
-    Path("late_helper.py").write_text("ACTION = 1")
-    Path("weights.txt").write_text("1")
-    Path("run-0.safetensors").write_text("1")
-    agents = ["changing:Trained", "reference"]
+def test_a_users_agent_is_played_afresh_unless_it_is_resumed():
+    Path("newest.py").write_text(NEWEST)
+    Path("weights/1").mkdir(parents=True)
+    agents = ["newest:Newest", "reference"]
     first = grid(agents)
-
-    def would_rerun():
-        """Stops short of starting workers."""
-        asked = []
-        with monkeypatch.context() as patch:
-            stub = lambda works, jobs: (None for work in works if asked.append(work.agent))  # noqa: E731
-            patch.setattr("aigym.harness.workers.on_this_machine", stub)
-            grid(agents)
-        return set(asked)
-
-    assert would_rerun() == set()
-    with monkeypatch.context() as patch:
-        patch.setenv("AIGYM_RATE", "2")
-        assert would_rerun() == {"changing:Trained"}
-    with monkeypatch.context() as patch:
-        patch.setattr(inputs, "package_digest", lambda package: "edited")
-        assert would_rerun() == {"random", "oracle", *agents}
-    for name in ("changing.py", "late_helper.py", "weights.txt", "run-0.safetensors"):
-        with monkeypatch.context() as patch:
-            stamp = inputs._stamp
-            patch.setattr(
-                inputs, "_stamp", lambda p, n=name, s=stamp: s(p) + "+" * str(p).endswith(n)
-            )
-            assert would_rerun() == {"changing:Trained"}, name
-
-    Path("weights.txt").write_text("2")
+    Path("weights/2").mkdir()
+    assert grid(agents, resume=True).reused_runs == 4
     second = grid(agents)
     assert second.reused_runs == 3
-    assert second.results[-1].agent_settings == {"settings": ["2", None]}
+    assert second.results[-1].agent_settings == {"action": 2}
     [kept] = second.replaced
     assert storage.load(kept) in first.results
 
 
-def test_a_change_that_leaves_no_trace_in_files_shows_in_the_probe():
-    Path("sly.py").write_text(CHANGING)
-    Path("actions").mkdir()
-    grid(["sly:Sly"])
-    Path("actions/one").touch()
-    assert grid(["sly:Sly"]).reused_runs == 2
+def test_a_package_digest_covers_code_and_weights_and_nothing_that_a_checkout_adds():
+    def digest():
+        package_digest.cache_clear()
+        return package_digest("shipped")
 
-
-def test_a_package_digest_covers_code_and_weights(tmp_path):
     Path("shipped/weights").mkdir(parents=True)
     digests = set()
     for name in ("__init__.py", "lazy.py", "weights/rule.safetensors") * 2:
-        with Path("shipped", name).open("a") as file:
-            file.write("#")
-        digests.add(inputs.package_digest("shipped"))
+        with Path("shipped", name).open("ab") as file:
+            file.write(b"#\n")
+        digests.add(last := digest())
     assert len(digests) == 6
+    Path("shipped/lazy.py").write_bytes(b"#\r\n#\r\n")
+    for litter in (".DS_Store", "._lazy.py", "weights/Thumbs.db", "lazy.py~"):
+        Path("shipped", litter).touch()
+    assert digest() == last

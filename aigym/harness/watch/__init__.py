@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from aigym.envs.core.canvas import PAPER, Canvas
 from aigym.errors import UsageError
 from aigym.harness.job import Job
-from aigym.harness.panels import RAMP, Board, Moment
+from aigym.harness.watch.panels import RAMP, Board, Moment
 from aigym.settings import checked
 from aigym.tasks.briefing import has_method
+from aigym.tasks.episode import Episode
 from aigym.tasks.seeds import MAX_EPISODES, evaluation_seeds
-from aigym.tasks.task import Episode, Factory, Task
+from aigym.tasks.task import Factory, Task
 
 FRAMES = 250
 MAX_FRAMES = 1000
@@ -47,7 +49,7 @@ def watch(
     episode_seed = evaluation_seeds(MAX_EPISODES, seed)[episode]
     job = Job(agent, task)
     played, moments = film(job, episode_seed, frames, every)
-    board = Board(f"{job.entrant.name} on {job.task.name}", moments, _labels(job))
+    board = Board(f"{job.entrant.name} on {job.task.label}", moments, _labels(job))
     gif = _encoded(board, moments)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(gif)
@@ -61,16 +63,25 @@ def film(job: Job, seed: int, frames: int = FRAMES, every: int = 1) -> tuple[Epi
     steps = itertools.count()
     kept: dict[int, Moment] = {}
 
+    if "rgb_array" in job.env.metadata.get("render_modes", ()):
+        job.stages[0] = job.new_stage(render_mode="rgb_array")
+
     def keep(env: Any, agent: Any) -> None:
         step = next(steps)
         if step % every == 0 and len(kept) < frames:
-            env.render_mode = "rgb_array"
             beliefs = agent.beliefs() if has_method(agent, "beliefs") else {}
-            kept[step] = Moment.of(env.render(), beliefs)
+            kept[step] = Moment.of(_picture(env, step), beliefs)
 
     episode = job.play(seed, watch=keep)
     earned = np.concatenate([[0], np.cumsum(episode.rewards)])
     return episode, [dataclasses.replace(kept[step], earned=earned[step]) for step in kept]
+
+
+def _picture(env: Any, step: int) -> np.ndarray:
+    """An environment that cannot draw itself leaves only the beliefs to be seen."""
+    if env.render_mode == "rgb_array":
+        return np.asarray(env.render(), np.uint8)
+    return Canvas(np.full((1, 8, 3), PAPER), f"step {step}").pixels()
 
 
 def _labels(job: Job) -> dict[str, list[str]]:

@@ -1,20 +1,26 @@
-"""Result files: versioned JSON, written whole or not at all, and checked when read."""
+"""Result files: versioned JSON, written whole or not at all, and checked when read.
+
+Beside them are the `result` itself, its `statistics` and its tidy `table`.
+"""
 
 import json
 import os
 import re
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import pydantic
 
 from aigym.errors import UsageError
-from aigym.harness.plain import digest
-from aigym.harness.result import Result
+from aigym.harness.storage.plain import digest
+from aigym.harness.storage.result import Result, checksum_of
+from aigym.roster import AGENTS, YARDSTICKS
 from aigym.tasks.seeds import OFFICIAL
+from aigym.tasks.task import spelling
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 64 * 2**20
 REPLACED = "replaced"
 """The subfolder that keeps every result that a newer one displaced."""
@@ -42,14 +48,21 @@ def slug(name: str) -> str:
     return safe if safe == name else f"{safe or 'x'}.{digest(name)[:8]}"
 
 
-def place(task: str, agent: str, seeds: range, episodes: int) -> Path:
+def folder_name(task: str, settings: Mapping[str, Any]) -> str:
+    """One for each variant. `settings` are plain, as a result holds them."""
+    if not settings:
+        return slug(task)
+    return f"{slug(spelling(task, settings)).partition('.')[0]}.{digest([task, settings])[:8]}"
+
+
+def place(result: Result, episodes: int) -> Path:
     """Where a result goes in a folder. `episodes` is the number that the task usually has."""
-    parts = [slug(agent)]
+    parts, seeds = [slug(result.agent)], result.seed_set
     if len(seeds) != episodes:
         parts.append(f"{len(seeds)}-episodes")
     if seeds.start != OFFICIAL.start:
         parts.append(f"from-{seeds.start}")
-    return Path(slug(task), ".".join([*parts, "json"]))
+    return Path(folder_name(result.task, result.task_settings), ".".join([*parts, "json"]))
 
 
 def save(result: Result, path: str | Path, *, overwrite: bool = False) -> None:
@@ -69,14 +82,18 @@ def save(result: Result, path: str | Path, *, overwrite: bool = False) -> None:
     write_atomically(path, text)
 
 
-def holds(path: Path, result: Result) -> bool:
+def holds(path: Path, result: Result, *, timing: bool = True) -> bool:
+    """Without `timing`, a result that differs in its speed alone counts as the same."""
     try:
-        return load(path) == result
+        found = load(path)
     except UsageError:
         return False
+    speed = {} if timing else {"seconds_per_step": result.seconds_per_step}
+    return found.model_copy(update=speed) == result
 
 
 def load(path: str | Path) -> Result:
+    """The result in a file of any released format. An edited or damaged one is refused."""
     result, intact = read(Path(path))
     if not intact:
         _refuse(Path(path), "it was edited, as its checksum does not match")
@@ -93,11 +110,12 @@ def read(path: Path) -> tuple[Result, bool]:
         fields = json.loads(path.read_bytes(), parse_constant=_no_constant)
         if not isinstance(fields, dict) or "format" not in fields:
             raise ValueError("it is not an aigym result")
-        if fields.pop("format") != FORMAT:
-            raise ValueError(f"it is not in format {FORMAT}, which this version of aigym reads")
-        checksum = fields.pop("checksum", None)
-        result = Result.model_validate(fields)
-        return result, result.checksum == checksum
+        version, checksum = fields.pop("format"), fields.pop("checksum", None)
+        if version not in (1, FORMAT):
+            raise ValueError(f"this version of aigym reads only formats 1 to {FORMAT}")
+        result = Result.model_validate(_from_format_1(fields) if version == 1 else fields)
+        result.model_dump_json()  # refuses text that could not be written again
+        return result, checksum_of(json.dumps(fields)) == checksum
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         field = "".join(f"{str(name)[:40]!r}: " for name in first["loc"][:1])
@@ -106,6 +124,23 @@ def read(path: Path) -> tuple[Result, bool]:
         _refuse(path, f"it is cut short or is not JSON ({error})")
     except (ValueError, OSError) as error:
         _refuse(path, str(error))
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 said only whether an agent was informed, and gave unknown training as 0."""
+    agent, task, settings = (
+        str(fields.get("agent")),
+        fields.get("task"),
+        fields.get("agent_settings"),
+    )
+    family = AGENTS[agent].family if agent in AGENTS else None
+    aided = isinstance(settings, dict) and (settings.get("fields") or settings.get("clock"))
+    hand_made = task == "geocaching" or str(task).startswith("hazard")
+    tailored = family == "inference" or (family == "rl" and (aided or hand_made))
+    knowledge = "informed" if fields.get("informed") else "tailored" if tailored else "general"
+    known = bool(family or agent in YARDSTICKS or fields.get("training_steps"))
+    kept = {name: value for name, value in fields.items() if name != "informed"}
+    return kept | {"knowledge": knowledge, "training_known": known}
 
 
 def load_all(source: str | Path) -> tuple[dict[Path, Result], list[str]]:

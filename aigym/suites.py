@@ -1,0 +1,69 @@
+"""Suites: named sets of tasks, on which agents get one overall rank."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from aigym.errors import unknown
+from aigym.registry import BUILT_IN
+
+if TYPE_CHECKING:
+    from aigym.tasks.task import Task
+
+
+@dataclasses.dataclass(frozen=True)
+class Suite:
+    """Tasks that are run and ranked together: `bench(suite=Suite("mine", ["abcd", "rule"]))`.
+
+    Attributes:
+        name: what its overall table is called.
+        tasks: each in any spelling that `get_task` takes.
+        composites: entries that field another agent on each task. Each is a name, and an agent
+            for each of `tasks`, in order.
+    """
+
+    name: str
+    tasks: "Sequence[str | Task]"
+    composites: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+
+
+_WORLDS = ("maze", "rooms", "rule", "geocaching", "hazard")
+
+# fmt: off
+CORE = Suite(
+    "core",
+    ("abcd", "abcb", "geocaching", "rooms", "rule", "hazard"),
+    {
+        "papers": ("shai-k", "shai-2c-k", "aif-pl", "aif-bmr", "aif-bmr", "polyphonic"),
+        "active-inference": ("shai-plus", "shai-plus", "aif-pl", "aif-bma", "aif-bma", "polyphonic-plus"),
+        "ppo-general": ("ppo", "ppo", "ppo-general", "ppo", "ppo", "ppo-general"),
+        "rl2-general": ("rl2", "rl2", "rl2-general", "rl2", "rl2-general", "rl2-general"),
+    },
+)
+_INFERENCE = {
+    "papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic"),
+    "active-inference": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
+}
+OPEN = Suite("open", tuple(f"{world}-open" for world in _WORLDS), _INFERENCE)
+TRANSFER = Suite(
+    "transfer",
+    tuple(f"{world}-transfer" for world in _WORLDS),
+    {
+        **_INFERENCE,
+        "ppo-general": ("ppo", "ppo", "ppo", "ppo-general", "ppo-general"),
+        "rl2-general": ("rl2", "rl2", "rl2-general", "rl2-general", "rl2-general"),
+    },
+)
+# fmt: on
+RANKED = (CORE, OPEN, TRANSFER)
+"""The suites that have an overall table on the leaderboard."""
+SUITES = {suite.name: suite for suite in (*RANKED, Suite("all", BUILT_IN))}
+
+
+def get_suite(suite: str | Suite) -> Suite:
+    """`core`, `open`, `transfer` or `all`. A `Suite` is returned as it is."""
+    if isinstance(suite, Suite):
+        return suite
+    if suite not in SUITES:
+        raise unknown("suite", suite, SUITES)
+    return SUITES[suite]

@@ -1,0 +1,129 @@
+"""Any Gymnasium environment with discrete actions, as a task."""
+
+import dataclasses
+import functools
+import itertools
+import math
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from aigym.envs.core.single import checked_action
+from aigym.errors import UsageError, import_users
+from aigym.tasks.task import Task
+
+PREFIX = "gym:"
+MOST_STEPS = 100_000
+"""In an episode of an environment that has no time limit."""
+
+
+class ForeignWorld:
+    """What the harness asks of a `World`, read off a Gymnasium environment."""
+
+    def __init__(self, env: Any, settings: dict[str, Any]) -> None:
+        self.settings = settings
+        self.spec = gymnasium.spec(env.spec.id)
+        """As registered, without `settings`."""
+        self.horizon = env.spec.max_episode_steps or MOST_STEPS
+        self.actions = int(env.action_space.n)
+        self.action_names = tuple(f"action {number}" for number in range(self.actions))
+        self._space = env.observation_space
+
+    def observation_space(self) -> spaces.Space:
+        return self._space
+
+
+class ForeignEnv(gymnasium.Wrapper):
+    """Holds an environment to our terms: actions count from 0 and are checked, and episodes end.
+
+    Observations pass unchanged.
+    """
+
+    def __init__(self, env: Any, settings: dict[str, Any]) -> None:
+        super().__init__(env)
+        self.world: Any = ForeignWorld(env, settings)
+        self._first_action = int(env.action_space.start)
+        self.action_space = spaces.Discrete(self.world.actions)
+        self._steps = 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._steps = 0
+        return self.env.reset(seed=seed, options=options)
+
+    def step(self, action: Any) -> Any:
+        action = self._first_action + checked_action(action, self.world)
+        observation, paid, terminated, truncated, info = self.env.step(action)
+        reward, name = float(paid), self.env.unwrapped.spec.id  # type: ignore[union-attr]
+        if not math.isfinite(reward):
+            raise UsageError(f"{name} paid a reward of {reward}.")
+        self._steps += 1
+        if self._steps >= self.world.horizon and not (terminated or truncated):
+            raise UsageError(
+                f"An episode of {name} did not end within {self._steps:,} steps. "
+                "Give the task a limit, such as ,max_episode_steps=500."
+            )
+        return observation, reward, bool(terminated), bool(truncated), info
+
+    @property
+    def spec(self) -> Any:  # type: ignore[override]
+        """Without this wrapper, so that a recording's environment needs only Gymnasium."""
+        return self.env.spec
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class GymnasiumTask(Task):
+    """Its settings are keywords of `gymnasium.make`. It has no oracle, and so no score."""
+
+    @classmethod
+    def of(cls, env_id: str) -> "GymnasiumTask":
+        """`env_id` may start with the module that registers it, as in `popgym:popgym-...`."""
+        name = env_id.rpartition(":")[2]
+        return cls(summary=f"Gymnasium's {name}", name=PREFIX + name, env_id=env_id)
+
+    def length_names(self) -> list[str]:
+        return ["max_episode_steps"]
+
+    def _check_names(self, names: list[str]) -> None:
+        """Only the environment knows its keywords."""
+
+    def _text_names(self) -> list[str]:
+        return []
+
+    def _default_values(self) -> dict[str, Any]:
+        spec = self.world().spec
+        return {**spec.kwargs, "max_episode_steps": spec.max_episode_steps}
+
+    def _values(self, world: Any) -> dict[str, Any]:
+        return self._default_values() | world.settings
+
+    def _build_world(self, settings: dict[str, Any]) -> ForeignWorld:
+        with self._make(settings) as env:
+            if env.spec.max_episode_steps is None:  # random actions must end an episode
+                rng = np.random.default_rng(0)
+                actions = itertools.cycle(rng.integers(env.world.actions, size=MOST_STEPS).tolist())
+                env.reset(seed=0)
+                while not any(env.step(next(actions))[2:4]):
+                    pass
+            return env.world
+
+    def _make(self, keywords: dict[str, Any]) -> Any:
+        module, _, name = self.env_id.rpartition(":")
+        if module:
+            import_users(module)
+        try:
+            env = gymnasium.make(name, **keywords)
+        except Exception as error:
+            cause = " ".join(str(error).partition(" was raised from")[0].split())
+            cause = f"{type(error).__name__}: {cause}"
+            raise UsageError(f"Gymnasium could not make {name!r}. {cause}") from error
+        if not isinstance(env.action_space, spaces.Discrete):
+            kind = type(env.action_space).__name__
+            raise UsageError(f"{name} takes {kind} actions, but a task needs Discrete ones.")
+        return ForeignEnv(env, keywords)
+
+    def _make_vector(self, num_envs: int, keywords: dict[str, Any]) -> Any:
+        mode = keywords.pop("autoreset_mode", "NextStep")
+        make = functools.partial(self._make, keywords)
+        return gymnasium.vector.SyncVectorEnv([make] * num_envs, autoreset_mode=mode)

@@ -1,0 +1,43 @@
+"""How a game of rules divides, for fitting."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from aigym.envs.rule.settings import parse_rule
+from aigym.registry import TEST
+from aigym.tasks.episode import Trials
+from aigym.tasks.rule.metrics import DISCOVERY_STREAK, longest_streak
+from aigym.tasks.task import Task
+
+
+class RuleTrials(Trials):
+    def ends(self, observations: Sequence[Any]) -> list[int]:
+        return [step for step, seen in enumerate(observations) if seen["feedback"]]
+
+    def block_tasks(self, task: Task) -> list[Task]:
+        settings = task.world().settings
+        if settings.blocks == 1:
+            return [task]
+        # Where training differs from the test, only the test is cut into blocks.
+        prefix = "" if task.world() is task.training_world() else TEST
+        single = task.with_settings(**{f"{prefix}blocks": 1})
+        if settings.rule is None:
+            return [single] * settings.blocks
+        return [
+            single.with_settings(**{f"{prefix}rule": "".join("LCR"[slot] for slot in slots)})
+            for slots in parse_rule(settings.rule, settings.blocks)
+        ]
+
+    def split(self, observations: Sequence[Any]) -> list[list[Any]]:
+        blocks: list[list[Any]] = [[]]
+        for seen in observations:
+            ends_block = seen["feedback"] and seen["progress"][0] == 0
+            blocks[-1].append(seen | {"progress": np.ones(1, np.float32)} if ends_block else seen)
+            if ends_block:
+                blocks.append([])
+        return [block for block in blocks if block]
+
+    def discovered(self, paid: Sequence[bool]) -> bool:
+        return longest_streak(paid) >= DISCOVERY_STREAK
