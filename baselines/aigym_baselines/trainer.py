@@ -7,27 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from aigym.errors import UsageError, load, require_extra
-from aigym.harness.agents import MAX_RUNS
-from aigym.registry import AGENTS, TASKS
+from aigym.harness.entrants import MAX_RUNS
+from aigym.harness.storage.plain import plain_settings
+from aigym.registry import in_training
 from aigym.settings import checked
+from aigym.tasks.lookup import get_task
 from aigym.tasks.seeds import training_seed
-from aigym.tasks.task import get_task
+from aigym.tasks.task import Task
 from aigym.tasks.training import Training
+from aigym_baselines.catalogue import kind_of, tuned_settings
 from aigym_baselines.curves import Curve
-from aigym_baselines.encodings import encoding_for
 from aigym_baselines.learners import Learner, Setup
-from aigym_baselines.settings import tuned_settings
 from aigym_baselines.storage import RunFiles, RunRecord
+from aigym_baselines.tailored import encoding_for
 
 CHECKPOINT_SECONDS = 20
-LEARNERS = {
-    "q-learning": "tabular:QLearning",
-    "dqn": "stable:DQN",
-    "ppo": "stable:PPO",
-    "recurrent-ppo": "stable:RecurrentPPO",
-    "rl2": "rl2:RL2",
-    "rl2-large": "rl2:RL2",
-}
 
 
 class Trainer:
@@ -35,7 +29,7 @@ class Trainer:
 
     def __init__(
         self,
-        task: str,
+        task: str | Task,
         agent: str,
         folder: str | Path,
         *,
@@ -44,10 +38,8 @@ class Trainer:
         changes: Mapping[str, Any] | None = None,
     ) -> None:
         self.task, self.agent = get_task(task), agent
-        self.settings = tuned_settings(agent, task, changes or {})
-        if TASKS[task].world is None:
-            raise UsageError(f"{task} plays solo weights. Train on {task.removesuffix('-team')}.")
-        if extra := AGENTS[agent].extra:
+        self.settings = tuned_settings(agent, self.task, changes or {})
+        if extra := kind_of(agent).extra:
             require_extra(extra, agent)
         elif device != "cpu":
             raise UsageError(f"{agent} runs on the CPU alone, not on {device!r}.")
@@ -55,9 +47,9 @@ class Trainer:
             Path(folder).expanduser(), checked("run", run, int, (0, MAX_RUNS - 1))
         )
         self.training, self.curve = Training(self.task, run), Curve()
-        world = self.task.world()
+        world = self.task.training_world()
         model = self.task.model(world) if self.settings.informed else None
-        self.encoding = encoding_for(world.observation_space(), model)
+        self.encoding = encoding_for(self.settings, world.observation_space(), model)
         state = None
         if self.files.record.exists():
             self._continue(self.files.load_record())
@@ -66,7 +58,7 @@ class Trainer:
             record, state = self.files.load_checkpoint()
             self._continue(record)
         setup = Setup(self.training, self.encoding, training_seed(run, self.steps) % 2**31, device)
-        self.learner: Learner = load(f"aigym_baselines.learners.{LEARNERS[agent]}")(
+        self.learner: Learner = load(f"aigym_baselines.learners.{kind_of(agent).learner}")(
             setup, self.settings
         )
         if state is not None:
@@ -80,6 +72,7 @@ class Trainer:
         return RunRecord(
             task=self.task.name,
             task_version=self.task.version,
+            task_settings=plain_settings(in_training(self.task.departures)),
             agent=self.agent,
             run=self.files.run,
             settings=dataclasses.asdict(self.settings),
@@ -91,7 +84,8 @@ class Trainer:
     def _continue(self, saved: RunRecord) -> None:
         """Refuses to overwrite or extend a run that was started differently."""
         theirs, ours = (
-            record.model_dump(include={"task", "task_version", "agent"}) | record.settings
+            record.model_dump(include={"task", "task_version", "task_settings", "agent"})
+            | record.settings
             for record in (saved, self.record())
         )
         for name, value in ours.items():

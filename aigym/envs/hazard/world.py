@@ -10,8 +10,9 @@ from aigym.envs.core.grid import MOVES_AND_STAY
 from aigym.envs.core.kernels import kernels_for
 from aigym.envs.core.stream import STREAM
 from aigym.envs.core.world import World
-from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter
-from aigym.envs.hazard.maps import FLOOR, MAX_SIZE, read_map
+from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter, fit_sensor
+from aigym.envs.hazard.maps import FLOOR, MAX_SIZE, SYMBOLS, read_map
+from aigym.envs.hazard.sensors import MAX_SENSORS
 from aigym.envs.hazard.settings import LEVELS, HazardSettings
 from aigym.errors import UsageError
 from aigym.jit import Record, compiled
@@ -27,12 +28,15 @@ def _enter(state: Record, shared: np.ndarray, start: int) -> None:
 
 
 class HazardGrid(World):
-    """Hidden fields: `tiles` (cells,), `start`, `hit_cell` and `goals`, the number reached."""
+    """Hidden fields: `tiles` (cells,), `start`, `hit_cell` and `goals`, the number reached.
+
+    `cue_chances[tile]` is the episode's sensor.
+    """
 
     Settings = HazardSettings
     dynamics = DYNAMICS
     viewer = "aigym.envs.hazard.view"
-    options = ("map", "goal")
+    options = ("map", "goal", "sensor")
     action_names = MOVES_AND_STAY
     settings: HazardSettings
 
@@ -43,6 +47,7 @@ class HazardGrid(World):
         map_tiles = np.zeros(MAX_SIZE**2, np.uint8)
         if fixed is not None:
             map_tiles[: size**2] = fixed.tiles.ravel()
+        sensors = settings.upright_sensors
         super().__init__(
             settings,
             horizon=level.steps,
@@ -60,11 +65,15 @@ class HazardGrid(World):
                 ("start", np.int64),
                 ("hit_cell", np.int64),
                 ("goals", np.int64),
-                ("tiles", np.uint8, (size**2,)),
+                ("cue_chances", np.float64, (len(SYMBOLS),)),
             ],
+            bulky=[("tiles", np.uint8, (size**2,))],
+            constant=("walls", "chargers"),
             rules={
                 **dataclasses.asdict(level),
-                "cue_chances": [level.p_false, level.p_false, level.p_detect, 0.0],
+                "sensors": np.resize(sensors, (MAX_SENSORS, 2)),
+                "sensor_count": len(sensors),
+                "inversion": settings.inversion,
                 "tries": _MANY_TRIES,
                 "map_start": NOWHERE if fixed is None else fixed.starts[0],
                 "map_tiles": map_tiles,
@@ -86,8 +95,18 @@ class HazardGrid(World):
                 f"charger_spacing={level.charger_spacing} and charger_reach={level.charger_reach}."
             ) from None
 
-    def fix(self, state: Record, map: Any = None, goal: Any = None, **_: Any) -> None:
-        """`map` is a world of this size, as text. `goal` is the first goal's cell."""
+    def fix(
+        self, state: Record, map: Any = None, goal: Any = None, sensor: Any = None, **_: Any
+    ) -> None:
+        """`map` is a world of this size, as text. `goal` is the first goal's cell.
+
+        `sensor` is a pair of chances: `p_detect` and `p_false`.
+        """
+        if sensor is not None:
+            pair = np.array(sensor, object)
+            if pair.shape != (2,):
+                raise UsageError(f"sensor must be (p_detect, p_false), not {sensor!r:.80}.")
+            fit_sensor(state, *(checked("A sensor's chance", p, float, (0, 1)) for p in pair))
         size = self.level.size
         if map is not None:
             tiles, starts = read_map(checked("map", map, str))

@@ -30,9 +30,15 @@ def start_block(state: Record, rules: Record) -> None:
 def start_trial(state: Record, rules: Record) -> None:
     state.reveals_left = rules.reveals
     state.progress[0] = state.trial / rules.trials
+
+
+@inlined
+def deal(state: Record, rules: Record) -> None:
+    """Draws a trial's images."""
     if rules.independent:
-        for slot in range(3):
-            state.images[slot] = below(state, 3)
+        # Drawn before any is stored, so that the stream can stay in a register.
+        left, centre, right = below(state, 3), below(state, 3), below(state, 3)
+        state.images[LEFT], state.images[CENTRE], state.images[RIGHT] = left, centre, right
         return
     ball = below(state, rules.trials - state.trial)
     centre = (ball >= state.urn[0]) + (ball >= state.urn[0] + state.urn[1])
@@ -53,20 +59,22 @@ def reset(state: Record, rules: Record) -> None:
     state.feedback = NO_FEEDBACK
     start_block(state, rules)
     start_trial(state, rules)
+    deal(state, rules)
 
 
 @inlined
-def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
-    target = state.rule[state.block, state.images[CENTRE]]
-    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
-        if rules.redrawn[action, target]:
-            state.images[action] = below(state, 3)
-        state.reveals_left -= 1
-        state.what = state.images[action]
-        state.where = action
-        state.feedback = NO_FEEDBACK
-        return 0.0, False
-    reward = rules.pay[action, state.images[target]]
+def reveal(state: Record, rules: Record, slot: int, target: int) -> None:
+    if rules.redrawn[slot, target]:
+        state.images[slot] = below(state, 3)
+    state.reveals_left -= 1
+    state.what = state.images[slot]
+    state.where = slot
+    state.feedback = NO_FEEDBACK
+
+
+@inlined
+def end_trial(state: Record, rules: Record, reward: float) -> bool:
+    """Gives the feedback, and starts the next trial, still to be dealt. True if there is none."""
     state.what = state.where = NOTHING
     state.feedback = INCORRECT - int(reward)
     state.trial += 1
@@ -74,10 +82,23 @@ def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
         if state.block + 1 == rules.blocks:
             state.reveals_left = rules.reveals
             state.progress[0] = 1.0
-            return reward, True
+            return True
         state.block += 1
         start_block(state, rules)
     start_trial(state, rules)
+    return False
+
+
+@inlined
+def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
+    target = state.rule[state.block, state.images[CENTRE]]
+    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
+        reveal(state, rules, action, target)
+        return 0.0, False
+    reward = rules.pay[action, state.images[target]]
+    if end_trial(state, rules, reward):
+        return reward, True
+    deal(state, rules)
     return reward, False
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aigym.tasks.task import Episode
+from aigym.tasks.episode import Episode
 
 RATE_WINDOW = 250
 
@@ -56,4 +56,8 @@ def maze_metrics(episode: Episode) -> dict[str, float]:
             b.legs[b.phases] == b.shortest_legs[b.phases] for b in blocks if len(b.legs) > b.phases
         ],
     }
+    if episode.world.settings.is_open:
+        rates = [b.rewards.mean() / b.optimal_rate for b in blocks]
+        values["first_block_rate"] = rates[:1]
+        values["late_blocks_rate"] = rates[(len(rates) + 1) // 2 :]
     return {name: float(np.mean(each)) if each else math.nan for name, each in values.items()}
