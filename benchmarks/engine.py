@@ -1,5 +1,6 @@
 """One full step of the engine (infer, plan, act, learn) beside jitted pymdp."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from pymdp.planning.si import si_policy_search
 
 from aigym.envs.geocaching.settings import SUCCESSORS
 from aigym.envs.rooms.settings import START
-from aigym_agents.engine import Dirichlet, Engine, Model
+from aigym_agents.engine import Dirichlet, Engine, Model, SymmetryWarning
 from aigym_agents.structure import rooms, rule_models
 from aigym_agents.structure.geocaching import geocaching_model
 from benchmarks.timing import Call, Comparison, compare
@@ -39,7 +40,8 @@ def our_step(case: Case) -> Call:
     if case.nodes:  # pymdp's search has no novelty, and prunes at 1/16
         window = np.log(16) if case.prune else np.inf
         settings = {"sophisticated": True, "novelty": "off", "occam_window": window}
-    engine = Engine(case.model, depth=case.depth, mean_field=case.mean_field, **settings)
+    with warnings.catch_warnings(action="ignore", category=SymmetryWarning):  # of the twin rooms
+        engine = Engine(case.model, depth=case.depth, mean_field=case.mean_field, **settings)
     rng, outcomes = np.random.default_rng(0), case.seen
 
     def step() -> None:
@@ -149,6 +151,26 @@ def cases() -> Iterator[Case]:
     yield dense([8] * 4, 8, 3, 4, mean_field=True)
     yield dense([6], 2, 2, 2, nodes=96)
     yield dense([12], 2, 3, 3, nodes=600, prune=True)
+    # Large groups that are coupled, dense and exact do more arithmetic than pymdp's mean field.
+    yield dense([30, 30], 8, 4, 4)
+    yield dense([8] * 3, 8, 4, 3)
+    yield from untuned_cases()
+
+
+def untuned_cases() -> Iterator[Case]:
+    """Sizes that were first timed when the engine was finished."""
+    yield independent(4, 5, 5, 3, 4)
+    yield independent(6, 12, 12, 3, 4)
+    yield independent(3, 25, 6, 4, 3)
+    yield independent(7, 4, 5, 2, 5)
+    yield dense([60], 20, 5, 3)
+    yield dense([9, 14], 6, 3, 5)
+    yield dense([16, 16], 8, 4, 4)
+    yield ring(4, 15, 4, 3)
+    yield dense([5] * 5, 6, 4, 3, mean_field=True)
+    yield dense([30, 30], 8, 4, 4, mean_field=True)
+    yield dense([5, 4], 3, 3, 2, nodes=900)
+    yield dense([40], 2, 2, 3, nodes=750)
 
 
 def measure(case: Case) -> Comparison:

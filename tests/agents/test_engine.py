@@ -82,7 +82,7 @@ def test_the_terms_of_expected_free_energy_match_enumeration(lanes, seed, zeros)
     for letter, index in model.learnt:
         vars(now)[letter][index] = engine.counts(letter, index)
     expected = Flat(now).policy_terms(engine.posterior().ravel(), 3, time=1)
-    assert np.reshape(engine.expected_terms()[:3], (3, -1)).T == pytest.approx(expected, abs=1e-9)
+    assert pytest.approx(expected, abs=1e-9) == np.reshape(engine.expected_terms()[:3], (3, -1)).T
     assert -engine.expected_free_energy().ravel() == pytest.approx(expected.sum(axis=1), abs=1e-9)
 
 
@@ -157,6 +157,16 @@ def test_mean_field_settles_where_updating_all_factors_at_once_oscillates():
     engine = Engine(Model([differ], [np.eye(2)] * 2, D=[[0.6, 0.4]] * 2), mean_field=True)
     engine.start([0])
     assert engine.posterior(0).argmax() != engine.posterior(1).argmax()
+
+
+@pytest.mark.parametrize("mean_field", [False, True])
+def test_the_scale_of_a_likelihood_changes_only_the_evidence(mean_field):
+    model = random_model(np.random.default_rng(0), senses=[[0, 1]], zeros=0)
+    large, small = (Engine(model, mean_field=mean_field) for _ in range(2))
+    large.start([Likelihood([1, 5, 0])])
+    small.start([Likelihood([1e-30, 5e-30, 0])])
+    assert small.posterior() == pytest.approx(large.posterior())
+    assert small.log_evidence == pytest.approx(large.log_evidence + np.log(1e-30))
 
 
 def many(factors, senses, **settings):

@@ -6,11 +6,9 @@ import numpy as np
 
 from aigym.errors import UsageError
 from aigym.settings import checked
+from aigym.tasks.arrays import FIXED_COUNT, normalised
 from aigym_agents.checks import MAX_POLICIES, checked_index, refuse_above
 from aigym_agents.engine.model import Dirichlet, Model
-
-_FIXED_COUNT = 1e8
-"""pymdp learns all of A or none, and B likewise. So a fixed array gets counts too large to move."""
 
 
 def model_arguments(agent: Any, index: int) -> dict[str, Any]:
@@ -27,7 +25,7 @@ def model_arguments(agent: Any, index: int) -> dict[str, Any]:
         counts = getattr(agent, f"p{letter}", None)
         if counts is not None:
             return [Dirichlet(own(array)) for array in counts]
-        return [_normalised(own(array)) for array in getattr(agent, letter)]
+        return [normalised(own(array)) for array in getattr(agent, letter)]
 
     # pymdp's first row of C is for the next step, and ours for the start of the trial.
     timed = [np.atleast_2d(own(array).T if legacy else own(array)) for array in agent.C]
@@ -53,7 +51,7 @@ def _actions_and_habits(
     refuse_above(MAX_POLICIES, sequences, f"sequences ({len(actions)} actions, depth {depth})")
     numbers = steps.reshape(count, depth) @ len(actions) ** np.arange(depth)[::-1]
     habits = np.bincount(numbers, weights, sequences)
-    return actions, None if (habits == habits[0]).all() else _normalised(habits)
+    return actions, None if (habits == habits[0]).all() else normalised(habits)
 
 
 def pymdp_agent(model: Model, policy_len: int, options: dict[str, Any]) -> Any:
@@ -72,9 +70,9 @@ def pymdp_agent(model: Model, policy_len: int, options: dict[str, Any]) -> Any:
     sequences = np.arange(policies)[:, None] // actions ** np.arange(depth)[::-1] % actions
     ahead = np.arange(1, depth + 1)
     arguments: dict[str, Any] = {
-        **{x: [asarray(_normalised(array)) for array in getattr(model, x)] for x in "ABD"},
+        **{x: [asarray(normalised(array)) for array in getattr(model, x)] for x in "ABD"},
         "C": [asarray(c[0] if len(c) == 1 else c.take(ahead, 0, mode="clip")) for c in model.C],
-        "E": None if model.E is None else asarray(_normalised(model.E)),
+        "E": None if model.E is None else asarray(normalised(model.E)),
         "A_dependencies": [list(parents) for parents in model.A_dependencies],
         "B_dependencies": [list(parents) for parents in model.B_dependencies],
         "policies": asarray(model.actions[sequences]),
@@ -82,12 +80,8 @@ def pymdp_agent(model: Model, policy_len: int, options: dict[str, Any]) -> Any:
     }
     for letter in {letter for letter, _ in model.learnt} & {"A", "B"}:
         arguments[f"p{letter}"] = [
-            array if (letter, index) in model.learnt else _FIXED_COUNT * array
+            array if (letter, index) in model.learnt else FIXED_COUNT * array
             for index, array in enumerate(getattr(model, letter))
         ]
         arguments[f"learn_{letter}"] = arguments["use_param_info_gain"] = True
     return Agent(**arguments | options)
-
-
-def _normalised(array: np.ndarray) -> np.ndarray:
-    return array / array.sum(axis=0)

@@ -51,24 +51,23 @@ def _condition(
     belief: np.ndarray,
 ) -> float:
     """Takes in a group's outcomes, in place, and returns their log evidence."""
-    cluster, exact = (
-        wiring.clusters[group.first_cluster],
-        group.last_cluster == group.first_cluster + 1,
-    )
+    cluster = wiring.clusters[group.first_cluster]
+    exact = group.last_cluster == group.first_cluster + 1
     joint = belief[cluster.start : cluster.start + cluster.size]
     log_evidence, observed = 0.0, False
     for sense in range(group.first_sense, group.last_sense):
         link = wiring.links[sense]
-        if event[1 + link.index] == MISSING:
+        outcome = event[1 + link.index]
+        if outcome == MISSING:
             continue
         table = work.likelihoods[link.first_column : link.first_column + link.width]
-        weigh_columns(tables, link, event[1 + link.index], vectors, table)
+        weigh_columns(tables, link, outcome, vectors, table)
         if exact:
             chance = _bayes(
                 wiring.routes[wiring.parts[link.first_part].first_route :], table, joint
             )
         else:
-            chance = 1.0 * mean_field.take_logarithms(wiring, work, link, table, belief)
+            chance = 1.0 * mean_field.take_logarithms(wiring, work, link, outcome, table, belief)
         if chance > 0:
             log_evidence, observed = log_evidence + math.log(chance), True
         else:

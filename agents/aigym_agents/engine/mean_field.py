@@ -6,9 +6,9 @@ import numpy as np
 
 from aigym.jit import Record, jitable
 from aigym_agents.engine.batches import Workspace
-from aigym_agents.engine.outcomes import FLOOR, MISSING
+from aigym_agents.engine.outcomes import FLOOR, MISSING, WEIGHED
 from aigym_agents.engine.wiring import Wiring
-from aigym_agents.maths import softmax
+from aigym_agents.maths import largest, softmax
 
 _SWEEPS_TOGETHER = 16
 """At first all factors are updated at once, from uniform beliefs, which finds pymdp's fixed point.
@@ -61,13 +61,22 @@ def _weighted_rows(rows: np.ndarray, weights: np.ndarray, out: np.ndarray, size:
 
 @jitable
 def take_logarithms(
-    wiring: Wiring, work: Workspace, link: Record, table: np.ndarray, belief: np.ndarray
+    wiring: Wiring,
+    work: Workspace,
+    link: Record,
+    outcome: int,
+    table: np.ndarray,
+    belief: np.ndarray,
 ) -> bool:
-    """Turns a table of likelihoods into their logarithms. Returns whether the outcome can be."""
+    """Turns an outcome's likelihoods into their logarithms, unless it is impossible."""
     average_out(wiring, work, link, table, belief, NO_PART)
+    if work.vectors[0, 0] == 0:
+        return False
+    scale = largest(table) if outcome == WEIGHED else 1.0  # a `Likelihood` may have any
+    log_scale = math.log(scale)
     for column in range(len(table)):
-        table[column] = math.log(max(table[column], FLOOR))
-    return work.vectors[0, 0] > 0
+        table[column] = math.log(max(table[column] / scale, FLOOR)) + log_scale
+    return True
 
 
 @jitable

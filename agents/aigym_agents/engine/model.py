@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from aigym.errors import UsageError, unknown
 from aigym.settings import checked
+from aigym.tasks.arrays import Arrays, OffersArrays
 from aigym_agents.checks import (
     MAX_POLICIES,
     checked_counts,
@@ -88,6 +89,20 @@ class Model:
         self.C = [self.checked_utilities(*pair) for pair in enumerate(listed("C", C, self.A))]
         self.actions = self._actions(actions)
         self.actions.flags.writeable = False
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays | OffersArrays, **changes: Any) -> "Model":
+        """The model that a task offers, such as `briefing.model`, learnt wherever it has counts.
+
+        `changes` are keywords of `Model` that replace the task's.
+        """
+        if not isinstance(arrays, Arrays | OffersArrays):
+            raise UsageError(f"A {type(arrays).__name__} offers no A, B, C and D.")
+        given: dict[str, Any] = {letter: list(getattr(arrays, letter)) for letter in "ABCD"}
+        for (letter, index), counts in arrays.counts.items():
+            given[letter][index] = Dirichlet(counts)
+        given.update(A_dependencies=arrays.A_dependencies, actions=arrays.actions)
+        return cls(**given | changes)
 
     @classmethod
     def from_pymdp(cls, agent: Any, index: int = 0) -> "Model":

@@ -14,6 +14,8 @@ from aigym_agents.engine.outcomes import MISSING, STAY
 from aigym_agents.maths import TIE
 
 MAX_NODES = 2**22
+_LEAST_CHANCE = 1e-290
+"""Keeps the product over very many modalities from reaching zero."""
 _ADVICE = "Lower depth or occam_window."
 
 
@@ -81,7 +83,7 @@ class Search:
             joint = chances[:, None] * core.forecast(beliefs, modality)
             rows, seen = self._likely(joint, origins).nonzero()
             self._count(len(rows))
-            origins, chances = origins[rows], joint[rows, seen]
+            origins, chances = origins[rows], joint[rows, seen].clip(_LEAST_CHANCE)
             beliefs, outcomes = beliefs[rows], outcomes[rows]
             outcomes[:, modality] = seen
             if exact or modality == modalities - 1:

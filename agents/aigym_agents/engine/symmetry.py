@@ -7,6 +7,8 @@ import numpy as np
 from aigym_agents.engine.model import Model
 
 _DIGITS = 12
+_ROUNDS = 32
+"""A model whose states are still parting after this many is taken to have no twins."""
 
 
 class SymmetryWarning(UserWarning):
@@ -42,7 +44,7 @@ def _kinds(model: Model, factor: int) -> np.ndarray:
     def summary(array: np.ndarray, axis: int) -> np.ndarray:
         """One number for each slice, which differs if the slices do."""
         slices = np.moveaxis(array / array.max(), axis, 0).reshape(array.shape[axis], -1)
-        return (slices @ rng.random(slices.shape[1])).round(_DIGITS)
+        return (slices @ rng.random(slices.shape[1]) / slices.shape[1]).round(_DIGITS)
 
     others = [f for f in range(len(model.B)) if f != factor]
     arrays = list(zip(model.A, model.A_dependencies, strict=True))
@@ -50,7 +52,7 @@ def _kinds(model: Model, factor: int) -> np.ndarray:
     marks = [summary(a, 1 + parents.index(factor)) for a, parents in arrays if factor in parents]
     moves, parents = model.B[factor], model.B_dependencies[factor]
     kinds = _numbered([summary(model.D[factor], 0), *marks])
-    while kinds.max() + 1 < len(kinds):
+    for _ in range(_ROUNDS if kinds.max() + 1 < len(kinds) else 0):
         if factor in parents:
             own = np.moveaxis(moves, 1 + parents.index(factor), 1)
             weights = rng.uniform(1, 2, len(kinds))[kinds]
@@ -59,8 +61,8 @@ def _kinds(model: Model, factor: int) -> np.ndarray:
             marks = [summary(moves, 0)]
         coarser, kinds = kinds, _numbered([kinds, *marks])
         if kinds.max() == coarser.max():
-            break
-    return kinds
+            return kinds
+    return np.arange(len(kinds))
 
 
 def _numbered(marks: list[np.ndarray]) -> np.ndarray:

@@ -7,33 +7,28 @@ from typing import Any
 import numpy as np
 
 from aigym.envs.core.world import Observation
-from aigym.envs.geocaching.settings import CELLS, SIDE
+from aigym.envs.geocaching.settings import SIDE
 from aigym.settings import setting
 from aigym.tasks.briefing import Briefing
+from aigym.tasks.geocaching.arrays import FIND_UTILITY, WHAT, WHERE, geocaching_arrays, hinted
 from aigym_agents.engine import Dirichlet, Model
-from aigym_agents.structure.learning import LearningSettings, transitions
-
-WHERE, WHAT = range(2)
-PRIOR_COUNT = 0.01
+from aigym_agents.structure.learning import LearningSettings
 
 
 @dataclasses.dataclass(frozen=True)
 class GeocachingAgentSettings(LearningSettings):
     depth: int = setting(4, "Moves in a policy", limits=(1, 8))
-    reward: float = setting(3.0, "The utility of a find", limits=(-100, 100))
+    reward: float = setting(FIND_UTILITY, "The utility of a find", limits=(-100, 100))
     doubt: float = setting(
         0.0, "Prior counts for a move going astray, against 1. At 0, moves are known", limits=(0, 1)
     )
 
 
 def geocaching_model(successors: np.ndarray, reward: float, doubt: float = 0.0) -> Model:
-    moves = transitions(successors)
-    neighbours = moves.any(axis=2, keepdims=True)
-    return Model(
-        A=[np.eye(CELLS), Dirichlet(np.full((2, CELLS), PRIOR_COUNT))],
-        B=[Dirichlet(np.maximum(moves, doubt * neighbours)) if doubt else moves],
-        C=[None, [0, reward]],
-    )
+    arrays = geocaching_arrays(successors, reward)
+    (moves,) = arrays.B
+    astray = doubt * moves.any(axis=2, keepdims=True)
+    return Model.from_arrays(arrays, B=[Dirichlet(np.maximum(moves, astray)) if doubt else moves])
 
 
 class GeocachingAgent:
@@ -56,9 +51,9 @@ class GeocachingAgent:
         self._take_hint(observation)
 
     def _take_hint(self, observation: Observation) -> None:
-        distances = self.grid.steps_to_window(observation["hint"])
-        self.engine.set_counts("A", WHAT, PRIOR_COUNT * np.array([np.ones(CELLS), distances == 0]))
-        self.engine.set_utilities(WHERE, -distances)
+        counts, utilities = hinted(self.grid, observation["hint"])
+        self.engine.set_counts("A", WHAT, counts)
+        self.engine.set_utilities(WHERE, utilities)
         self.engine.start((observation["cell"], 0))
         self.engine.learn()
 

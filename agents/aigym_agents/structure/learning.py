@@ -5,8 +5,6 @@ import math
 import warnings
 from typing import Any
 
-import numpy as np
-
 from aigym.settings import Settings, setting
 from aigym_agents.engine import Engine, Model, Reduction, SymmetryWarning
 from aigym_agents.engine.tables import NOVELTIES
@@ -41,8 +39,3 @@ class StructureSettings(LearningSettings):
             reduction.select(self.threshold, self.margin)
         elif self.structure == "average":
             reduction.average()
-
-
-def transitions(successors: np.ndarray) -> np.ndarray:
-    """(states, actions) -> B, as (next, previous, action)."""
-    return np.eye(len(successors))[:, successors]

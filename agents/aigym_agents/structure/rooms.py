@@ -14,20 +14,21 @@ from aigym.envs.rooms.settings import (
     ROOMS,
     SIDE,
     START,
-    SUCCESSORS,
     THESIS_REWARD_CELLS,
 )
 from aigym.settings import setting
 from aigym.tasks.briefing import Briefing
+from aigym.tasks.rooms.arrays import (
+    CELL,
+    COLOUR,
+    PRIOR_COUNT,
+    REWARD,
+    REWARD_UTILITY,
+    ROOM,
+    room_arrays,
+)
 from aigym_agents.engine import Dirichlet, Model, Reduction
-from aigym_agents.engine.model import Array
-from aigym_agents.structure.learning import StructureSettings, transitions
-
-CELL, ROOM = range(2)
-"""The factors."""
-REWARD, COLOUR = 1, 2
-"""The modalities, after the cell."""
-PRIOR_COUNT = 0.1
+from aigym_agents.structure.learning import StructureSettings
 
 _CANDIDATES = [cell for cell in range(CELLS) if cell != START]
 
@@ -35,7 +36,7 @@ _CANDIDATES = [cell for cell in range(CELLS) if cell != START]
 @dataclasses.dataclass(frozen=True)
 class RoomsAgentSettings(StructureSettings):
     margin: float = setting(3.0, "Evidence over the runner-up", limits=(0, np.inf))
-    reward: float = setting(3.0, "The utility of a reward", limits=(-100, 100))
+    reward: float = setting(REWARD_UTILITY, "The utility of a reward", limits=(-100, 100))
     thesis: bool = setting(
         False, "Use the thesis' model, which knows each room's reward but not its colour"
     )
@@ -43,26 +44,17 @@ class RoomsAgentSettings(StructureSettings):
 
 def open_model(colours: int, utility: float) -> Model:
     """The colour names the room, and what pays in it is to be learnt."""
-    reward = Dirichlet(np.full((2, CELLS, colours), PRIOR_COUNT))
-    return _model(colours, reward, np.eye(colours), [ROOM], utility)
+    return Model.from_arrays(room_arrays(colours, utility))
 
 
 def thesis_model(utility: float) -> Model:
     """The room is hidden and its colour is to be learnt, but the prior says what pays in each."""
     reward = Dirichlet(PRIOR_COUNT * paying(THESIS_REWARD_CELLS))
     colour = Dirichlet(np.full((ROOMS, CELLS, ROOMS), PRIOR_COUNT))
-    return _model(ROOMS, reward, colour, [CELL, ROOM], utility)
-
-
-def _model(
-    rooms: int, reward: Array, colour: Array, colour_parents: list[int], utility: float
-) -> Model:
-    return Model(
+    return Model.from_arrays(
+        room_arrays(ROOMS, utility),
         A=[np.eye(CELLS), reward, colour],
-        B=[transitions(SUCCESSORS), np.eye(rooms)],
-        C=[None, [0, utility], None],
-        D=[np.eye(CELLS)[START], None],
-        A_dependencies=[[CELL], [CELL, ROOM], colour_parents],
+        A_dependencies=[[CELL], [CELL, ROOM], [CELL, ROOM]],
     )
 
 

@@ -13,17 +13,11 @@ from aigym.envs.rule import settings as task
 from aigym.errors import UsageError
 from aigym.settings import setting
 from aigym.tasks.briefing import Briefing
+from aigym.tasks.rule.arrays import SCENE, WHAT
 from aigym_agents.engine import Reduction
 from aigym_agents.engine.planning import choose
 from aigym_agents.structure.learning import StructureSettings
-from aigym_agents.structure.rule_models import (
-    IDLE,
-    SCENE,
-    WHAT,
-    Theory,
-    open_theory,
-    thesis_theory,
-)
+from aigym_agents.structure.rule_models import IDLE, Theory, open_theory, thesis_theory
 
 FITTING_REWARD = 2.0
 """Section 5.5's. With no utility for being right, an agent never answers early, as people do."""

@@ -1,31 +1,22 @@
-"""Generative models of the rule task, with their hypotheses (thesis, sections 5.3 and 5.5).
-
-The factors are where the agent looks, its decision, and the scene (3 × centre image + target
-image). The modalities are `what`, `where` and `feedback`.
-"""
+"""Generative models of the rule task, with their hypotheses (thesis, sections 5.3 and 5.5)."""
 
 import dataclasses
 import itertools
 
 import numpy as np
 
-from aigym.envs.rule.settings import CENTRE, CORRECT, INCORRECT, LEFT, NO_FEEDBACK, NOTHING, RIGHT
-from aigym_agents.engine import Dirichlet, Model
-from aigym_agents.structure.learning import transitions
+from aigym.envs.rule.settings import CENTRE, LEFT, NOTHING, RIGHT
+from aigym.tasks.arrays import Arrays
+from aigym.tasks.rule.arrays import FEEDBACK, SIDES, WHAT, feedback, rule_arrays
+from aigym_agents.engine import Model
 
 Rule = tuple[int, ...]
 """The answer's slot under each centre image."""
 
-WHERE, DECISION, SCENE = range(3)
-WHAT, FEEDBACK = 0, 2
 IDLE = 6
 """After the environment's six actions, one that shows nothing and decides nothing."""
-SIDES = [LEFT, RIGHT]
 FEW_HYPOTHESES = ("5", "16", "17", "18")
 
-_KNOWN_COUNT = 128
-_ERROR_UTILITY = -4
-_LATE_UTILITY = -8
 _SAME = np.eye(3)
 
 
@@ -44,8 +35,7 @@ class Theory:
 def open_theory(reveals: int, correct_utility: float) -> Theory:
     """Assumes no rule: it learns P(target | centre image) too, and entertains all 27."""
     rules = list(itertools.product(range(3), repeat=3))
-    answers = np.broadcast_to(range(3), (3, 3))
-    model = _model(answers, Dirichlet(np.ones(9)), reveals, correct_utility)
+    model = _model(rule_arrays(reveals, correct_utility))
     sides, scenes = zip(*map(_consequences, rules), strict=True)
     names = ["".join("LCR"[slot] for slot in rule) for rule in rules]
     return Theory(model, names, _on_sides(np.array(sides)), np.array(scenes))
@@ -57,38 +47,17 @@ def thesis_theory(rule: Rule, hypotheses: int, reveals: int, correct_utility: fl
     table = _table_5_1(rule)
     names = list(table if hypotheses == len(table) else FEW_HYPOTHESES)
     sides = np.array([table[name] for name in names])
-    return Theory(_model(answers, None, reveals, correct_utility), names, _on_sides(sides))
-
-
-def _model(
-    answers: np.ndarray, scenes: Dirichlet | None, reveals: int, correct_utility: float
-) -> Model:
-    """`answers` is (centre image, target): the decision that counts as correct."""
-    what = np.zeros((4, 9, 4))
-    what[:3, :, SIDES] = 1
-    what[:3, :, CENTRE] = _KNOWN_COUNT * _SAME.repeat(3, axis=1)
-    what[NOTHING, :, NOTHING] = _KNOWN_COUNT
-
-    feedback = np.zeros((3, 9, 4))
-    feedback[CORRECT, :, :3] = _SAME[answers.ravel()]
-    feedback[INCORRECT, :, :3] = 1 - feedback[CORRECT, :, :3]
-    feedback[NO_FEEDBACK, :, NOTHING] = 1
-
-    utilities = np.zeros((reveals + 2, 3))
-    utilities[:, CORRECT], utilities[:, INCORRECT] = correct_utility, _ERROR_UTILITY
-    utilities[-1, NO_FEEDBACK] = _LATE_UTILITY
-
-    go_to = transitions(np.tile(range(4), (4, 1)))
-    looks = [(slot, NOTHING, 0) for slot in range(3)]
-    decisions = [(NOTHING, image, 0) for image in (*range(3), NOTHING)]
-    return Model(
-        A=[Dirichlet(what), np.eye(4), feedback],
-        B=[go_to, go_to, np.eye(9)],
-        C=[None, None, utilities],
-        D=[np.eye(4)[NOTHING], np.eye(4)[NOTHING], scenes],
-        A_dependencies=[[SCENE, WHERE], [WHERE], [SCENE, DECISION]],
-        actions=looks + decisions,
+    arrays = rule_arrays(reveals, correct_utility)
+    told = dataclasses.replace(
+        arrays,
+        A=[*arrays.A[:FEEDBACK], feedback(answers)],
+        counts={("A", WHAT): arrays.counts["A", WHAT]},
     )
+    return Theory(_model(told), names, _on_sides(sides))
+
+
+def _model(arrays: Arrays) -> Model:
+    return Model.from_arrays(arrays, actions=[*arrays.actions, (NOTHING, NOTHING, 0)])
 
 
 def _consequences(rule: Rule) -> tuple[np.ndarray, np.ndarray]:

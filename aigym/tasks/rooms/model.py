@@ -11,10 +11,12 @@ from aigym.envs.rooms.settings import (
     RoomsSettings,
 )
 from aigym.envs.rooms.world import Rooms
+from aigym.tasks.arrays import Arrays, OffersArrays
+from aigym.tasks.rooms.arrays import room_arrays
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class RoomsModel:
+class RoomsModel(OffersArrays):
     """A room's moves and the settings, but not the episode's reward cells."""
 
     settings: RoomsSettings
@@ -26,3 +28,6 @@ class RoomsModel:
     @classmethod
     def of(cls, rooms: Rooms) -> "RoomsModel":
         return cls(rooms.settings, SUCCESSORS.copy())
+
+    def _build_arrays(self) -> Arrays:
+        return room_arrays(self.settings.colours)

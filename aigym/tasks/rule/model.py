@@ -3,10 +3,12 @@
 import dataclasses
 
 from aigym.envs.rule.world import RuleLearning
+from aigym.tasks.arrays import Arrays, OffersArrays
+from aigym.tasks.rule.arrays import rule_arrays
 
 
 @dataclasses.dataclass(frozen=True)
-class RuleModel:
+class RuleModel(OffersArrays):
     """The settings, less the rule."""
 
     trials: int
@@ -23,3 +25,6 @@ class RuleModel:
     @classmethod
     def of(cls, world: RuleLearning) -> "RuleModel":
         return cls(*(getattr(world.settings, field.name) for field in dataclasses.fields(cls)))
+
+    def _build_arrays(self) -> Arrays:
+        return rule_arrays(self.reveals)
