@@ -14,11 +14,16 @@ import numpy as np
 def interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def run(*arguments: Any, **keywords: Any) -> Any:
-        viewed = (_widened(each) if _is_structured(each) else each for each in arguments)
         with np.errstate(over="ignore"):  # the random stream wraps round by design
-            return function(*viewed, **keywords)
+            return function(*map(_viewed, arguments), **keywords)
 
     return run
+
+
+def _viewed(argument: Any) -> Any:
+    if isinstance(argument, tuple) and hasattr(argument, "_make"):  # a named tuple of arrays
+        return argument._make(map(_viewed, argument))
+    return _widened(argument) if _is_structured(argument) else argument
 
 
 def _is_structured(value: Any) -> bool:

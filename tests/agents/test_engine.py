@@ -1,9 +1,12 @@
 import copy
 import functools
 import itertools
+import os
 import pickle
 import re
 import runpy
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -29,6 +32,7 @@ from aigym_agents.engine import (
 from aigym_agents.engine.neural import simulate_responses
 from tests.agents.engine_reference import Flat, mean, random_model, replay
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 seeds = st.integers(0, 2**32)
 pytestmark = pytest.mark.filterwarnings("ignore::aigym_agents.engine.SymmetryWarning")
 
@@ -116,7 +120,7 @@ def test_pruning_drops_rare_outcomes_and_poor_actions_but_no_first_action(monkey
 
 
 def test_only_sophisticated_inference_follows_a_cue_to_a_cue():
-    returns = runpy.run_path(str(Path(__file__).parents[2] / "examples/cue_chain.py"))["returns"]
+    returns = runpy.run_path(str(EXAMPLES / "cue_chain.py"))["returns"]
     assert returns == {"fixed policies": [3] * 8, "sophisticated": [8] * 8}
 
 
@@ -439,6 +443,13 @@ def test_a_copy_made_in_a_long_trial_continues_alone(duplicate):
     engine.learn()
     assert engine.counts("A", 0).sum() == pytest.approx(model.A[0].sum() + 41)
     assert (twin.action_values() == engine.action_values()).all()
+
+
+def test_plain_python_plays_the_same_trials(capsys):
+    runpy.run_path(str(EXAMPLES / "t_maze.py"))
+    variables = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONIOENCODING": "utf-8"}
+    plain = subprocess.check_output([sys.executable, EXAMPLES / "t_maze.py"], env=variables)
+    assert plain.decode().splitlines() == capsys.readouterr().out.splitlines()
 
 
 def small(**changes):

@@ -98,12 +98,16 @@ def as_labels(name: str, items: list[Any]) -> np.ndarray:
         return vector.astype(np.int64)
     if items and all(isinstance(item, str) for item in items):
         return vector if vector.tolist() == items else np.array(items, object)
-    if not all(isinstance(x, numbers.Real) and abs(x) < math.inf and x % 1 == 0 for x in items):
+    if not all(map(_is_whole, items)):
         raise _not_flat(name)
     whole = [int(item) for item in items]
     with contextlib.suppress(OverflowError):
         return np.array(whole, np.int64)
     return np.array(whole, object)
+
+
+def _is_whole(item: Any) -> bool:
+    return isinstance(item, numbers.Real) and item not in (math.inf, -math.inf) and item % 1 == 0
 
 
 def _checked_actions(name: str, actions: Any, steps: int) -> np.ndarray:

@@ -82,7 +82,7 @@ def level_batch(wiring: Wiring, work: Workspace, level: int, cluster: int) -> in
 
 
 @jitable
-def live_row(work: Workspace, batch: Record, number: int) -> int:
+def live_row(work: Workspace, batch: Record, number: int) -> Any:
     return np.int64(work.rows[np.uint64(batch.first_row + number)].listed)
 
 

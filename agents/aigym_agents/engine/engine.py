@@ -118,11 +118,8 @@ class Engine:
         """Counts the trial's steps since the last call, each in the light of later ones."""
         if not self._trial.waiting:
             return
-        rate, forgetting, tables = (
-            self.settings.learning_rate,
-            self.settings.forgetting,
-            self.tables,
-        )
+        tables = self.tables
+        rate, forgetting = self.settings.learning_rate, self.settings.forgetting
         if forgetting:
             forget(tables.counts, self.priors, forgetting)
             tables.columns["stale"] = tables.columns["start"] < len(tables.counts)

@@ -82,7 +82,7 @@ def _moves(
     for place, factor in enumerate(factors):
         likely, parents = transitions[factor], model.B_dependencies[factor]
         # A parent that is not followed is taken to be in whichever state helps.
-        likely = likely.any(axis=tuple(1 + n for n, f in enumerate(parents) if f not in levels))
+        likely = likely.max(axis=tuple(1 + n for n, f in enumerate(parents) if f not in levels))
         what = f"transitions on the way to a goal, through the factors {factors}"
         refuse_above(8 * _MAX_MOVES, len(sources) * len(likely), what, USE_MEAN_FIELD)
         columns = (*(levels[f][sources] for f in parents if f in levels), controls[actions, place])

@@ -1,5 +1,7 @@
 """What a batch of beliefs predicts: the next states, and their outcomes."""
 
+from typing import Any
+
 import numpy as np
 from numba.extending import register_jitable
 
@@ -40,7 +42,7 @@ def gather(wiring: Wiring, work: Workspace, link: Record, level: int) -> int:
         clear(work, product, source.lanes)
         for number in range(source.live):
             state = live_row(work, source, number)
-            column = np.int64(wiring.routes[part.first_route + state].column)
+            column: Any = np.int64(wiring.routes[part.first_route + state].column)
             chances, lanes = place(source, state), source.lanes
             if index == link.first_part:
                 fresh = enliven(work, product, column)

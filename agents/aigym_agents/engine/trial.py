@@ -85,8 +85,8 @@ class Trial:
         stored[0] = event[0]
 
     def _make_room(self) -> None:
-        arrays, half = (self._beliefs, self._events, self._vectors), self.steps // 2
-        size = sum(array.size for array in arrays)
+        arrays: list[Any] = [self._beliefs, self._events, self._vectors]
+        size, half = sum(array.size for array in arrays), self.steps // 2
         is_long = size > _KEPT_FLOATS and self.steps >= _KEPT_STEPS
         if is_long and (self._counted > half or not self.learns):
             for array in arrays:
