@@ -61,7 +61,7 @@ def pymdp_step(case: Case) -> Call:
     search = si_policy_search(
         horizon=case.depth,
         max_nodes=case.nodes,
-        max_branching=max(len(model.actions), 16 if case.prune else np.prod(model.outcomes)),
+        max_branching=max(len(model.actions), np.prod(model.outcomes)),
         policy_prune_threshold=threshold,
         observation_prune_threshold=threshold,
         entropy_stop_threshold=-1,
@@ -150,22 +150,22 @@ def cases() -> Iterator[Case]:
     yield ring(6, 6, 3, 4, moves_too=True)
     yield dense([8] * 4, 8, 3, 4, mean_field=True)
     yield dense([6], 2, 2, 2, nodes=96)
-    yield dense([12], 2, 3, 3, nodes=600, prune=True)
+    yield dense([12], 2, 2, 3, nodes=750, prune=True)
     # Large groups that are coupled, dense and exact do more arithmetic than pymdp's mean field.
+    yield dense([16, 16], 8, 4, 4)
     yield dense([30, 30], 8, 4, 4)
     yield dense([8] * 3, 8, 4, 3)
     yield from untuned_cases()
 
 
 def untuned_cases() -> Iterator[Case]:
-    """Sizes that were first timed when the engine was finished."""
+    """Sizes that the engine was not tuned on."""
     yield independent(4, 5, 5, 3, 4)
     yield independent(6, 12, 12, 3, 4)
     yield independent(3, 25, 6, 4, 3)
     yield independent(7, 4, 5, 2, 5)
     yield dense([60], 20, 5, 3)
     yield dense([9, 14], 6, 3, 5)
-    yield dense([16, 16], 8, 4, 4)
     yield ring(4, 15, 4, 3)
     yield dense([5] * 5, 6, 4, 3, mean_field=True)
     yield dense([30, 30], 8, 4, 4, mean_field=True)

@@ -20,7 +20,7 @@ from aigym_agents.engine.batches import (
     place,
     touch,
 )
-from aigym_agents.engine.prediction import gather, push
+from aigym_agents.engine.prediction import LEAST_PRODUCT, gather, multiply, push
 from aigym_agents.engine.tables import Tables
 from aigym_agents.engine.wiring import Wiring
 
@@ -51,8 +51,8 @@ def _add_expectation(work: Workspace, batch: Record, gains: np.ndarray, scores: 
 
 
 @jitable
-def _add_salience(work: Workspace, columns: np.ndarray, parents: Record, scores: int) -> None:
-    """H[Q(o)] - E H[P(o | s)]."""
+def _add_outcome_entropy(work: Workspace, scores: int) -> None:
+    """H[Q(o)]. Salience is this less the ambiguity."""
     outcomes, values = work.batches[OUTCOMES], work.values
     totals = values[scores : scores + outcomes.lanes]
     for number in range(outcomes.live):
@@ -63,12 +63,23 @@ def _add_salience(work: Workspace, columns: np.ndarray, parents: Record, scores:
         for lane in range(len(totals) if uncertain else 0):
             if chances[lane] > 0 and chances[lane] != 1:
                 totals[lane] -= chances[lane] * math.log(chances[lane])
+
+
+@jitable
+def _subtract_ambiguity(
+    work: Workspace, entropies: np.ndarray, link: Record, parents: Record, scores: int
+) -> None:
+    """E H[P(o | s)], given the entropy of each of the link's columns."""
+    values, lanes = work.values, parents.lanes
+    if link.blocks and parents.live == link.width >= LEAST_PRODUCT:
+        total = work.batches[NOVELTIES].start
+        multiply(values, entropies, (1, link.width, 1, lanes), parents.start, total)
+        add_scaled(values, scores, total, -1.0, lanes, False)
+        return
     for number in range(parents.live):
         row = live_row(work, parents, number)
-        if columns[row].entropy != 0:
-            add_scaled(
-                values, scores, place(parents, row), -columns[row].entropy, parents.lanes, False
-            )
+        if entropies[row] != 0:
+            add_scaled(values, scores, place(parents, row), -entropies[row], lanes, False)
 
 
 @jitable
@@ -134,7 +145,8 @@ def add_state_terms(
         if terms & UTILITY:
             _add_expectation(work, outcomes, utilities[link.first_outcome :], scores)
         if terms & SALIENCE:
-            _add_salience(work, tables.columns[link.first_column :], parents, scores)
+            _add_outcome_entropy(work, scores)
+            _subtract_ambiguity(work, tables.entropies[link.first_column :], link, parents, scores)
         if terms & NOVELTY and link.learnt:
             _add_novelty(routes, tables, work, link, 0, parents, scores)
     if terms & GOAL:

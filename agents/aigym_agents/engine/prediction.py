@@ -25,7 +25,7 @@ from aigym_agents.engine.batches import (
 from aigym_agents.engine.tables import Tables, kernel
 from aigym_agents.engine.wiring import Wiring
 
-_LEAST_PRODUCT = 16
+LEAST_PRODUCT = 16
 """A smaller matrix is not worth a call to BLAS."""
 
 
@@ -57,16 +57,19 @@ def gather(wiring: Wiring, work: Workspace, link: Record, level: int) -> int:
 
 # np.dot compiles only with reference counts, which kernels otherwise do without.
 @register_jitable(_nrt=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def _multiply(
-    values: np.ndarray, link: Record, entries: np.ndarray, source: Record, target: Record
+def multiply(
+    values: np.ndarray, entries: np.ndarray, shape: tuple[int, ...], source: int, target: int
 ) -> None:
-    """The same as `push`, by BLAS. Every row of both batches must be live."""
-    matrix, run = entries.reshape((link.width, link.rows)).T, link.stride * source.lanes
-    before = values[source.start :][: link.sources * source.lanes]
-    after = values[target.start :][: link.targets * source.lanes]
-    inputs = before.reshape((link.blocks, link.width, run))
-    outputs = after.reshape((link.blocks, link.rows, run))
-    for block in range(link.blocks):
+    """Matrix products by BLAS, from the place `source` in `values` to the place `target`.
+
+    `shape` is (blocks, columns, rows, run). Each block of (columns, run) becomes (rows, run), by
+    the (columns, rows) matrix that `entries` begins with.
+    """
+    blocks, columns, rows, run = shape
+    matrix = entries[: columns * rows].reshape((columns, rows)).T
+    inputs = values[source : source + blocks * columns * run].reshape((blocks, columns, run))
+    outputs = values[target : target + blocks * rows * run].reshape((blocks, rows, run))
+    for block in range(blocks):
         np.dot(matrix, inputs[block], outputs[block])
 
 
@@ -84,12 +87,13 @@ def push(
     """target = Σ over sources of (the source's column of `entries`) × source."""
     clear(work, target, source.lanes)
     first, size = link.first_column + control * link.width, link.width * link.rows
-    if link.blocks and size >= _LEAST_PRODUCT and 2 * source.live >= link.sources:
+    if link.blocks and size >= LEAST_PRODUCT and 2 * source.live >= link.sources:
         for row in range(link.sources if source.live < link.sources else 0):
             touch(work, source, row)
         for row in range(link.targets):
             enliven(work, target, row)
-        _multiply(work.values, link, entries[columns[first].start :][:size], source, target)
+        shape = link.blocks, link.width, link.rows, link.stride * source.lanes
+        multiply(work.values, entries[columns[first].start :], shape, source.start, target.start)
         return
     for number in range(source.live):
         row = live_row(work, source, number)

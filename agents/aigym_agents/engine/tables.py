@@ -25,7 +25,7 @@ def records(*integers: str, **others: Any) -> np.dtype:
     return np.dtype([(name, np.int64) for name in integers] + list(others.items()))
 
 
-_COLUMN = records("start", "rows", "low", "high", "stale", entropy=float)
+_COLUMN = records("start", "rows", "low", "high", "stale")
 _MEMO = records(count=float, logarithm=float, potential=float)
 
 
@@ -33,6 +33,8 @@ class Tables(NamedTuple):
     formula: int
     """Of novelty: an index into NOVELTIES."""
     columns: np.ndarray
+    entropies: np.ndarray
+    """(columns,)"""
     means: np.ndarray
     """(entries,)"""
     counts: np.ndarray
@@ -67,7 +69,8 @@ def tabulate(layout: Layout, novelty: str) -> Tables:
     means = np.concatenate([array.ravel("F") for array in arrays])
     learnt = sum(array.size for key, array in layout.arrays.items() if key in layout.model.learnt)
     counts, memos = means[:learnt].copy(), np.zeros(learnt, _MEMO)
-    tables = Tables(NOVELTIES.index(novelty), columns, means, counts, np.zeros(learnt), memos)
+    formula, entropies = NOVELTIES.index(novelty), np.zeros(len(columns))
+    tables = Tables(formula, columns, entropies, means, counts, np.zeros(learnt), memos)
     refresh(tables)
     return tables
 
@@ -84,7 +87,8 @@ def novelty_potential(count: float, logarithm: float, formula: int) -> float:
 
 
 @jitable
-def _refresh_learnt(tables: Tables, column: Record) -> None:
+def _refresh_learnt(tables: Tables, column: Record) -> float:
+    """Sets a column's means and novelties, and returns its entropy."""
     low, high = column.start, column.start + column.rows
     counts, means, memos = tables.counts[low:high], tables.means[low:high], tables.memos[low:high]
     novelties, total = tables.novelties[low:high], normalise(counts, means)
@@ -99,7 +103,7 @@ def _refresh_learnt(tables: Tables, column: Record) -> None:
                 memo.potential = novelty_potential(count, memo.logarithm, tables.formula)
             ambiguity += means[row] * (log_total - memo.logarithm)
             novelties[row] = memo.potential - potential
-    column.entropy = ambiguity
+    return ambiguity
 
 
 @kernel
@@ -111,11 +115,11 @@ def refresh(tables: Tables) -> None:
             continue
         weights = tables.means[column.start : column.start + column.rows]
         if column.start < len(tables.counts):
-            _refresh_learnt(tables, column)
+            tables.entropies[index] = _refresh_learnt(tables, column)
             weights = tables.counts[column.start : column.start + column.rows]
         else:
             normalise(weights, weights)
-            column.entropy = entropy(weights)
+            tables.entropies[index] = entropy(weights)
         low, high = 0, len(weights)
         while low < high and weights[low] == 0:
             low += 1
