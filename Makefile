@@ -1,7 +1,9 @@
 PYTHON ?= python3
 ARGS ?=
+EXTRAS ?= rl,llm,jax,play,cluster,datasets
+LOWEST_TESTS ?= --ignore tests/leaderboard/test_site.py --ignore-glob "tests/agents/test_engine*"
 
-.PHONY: bench test speed stress
+.PHONY: bench test speed stress examples lowest
 
 bench: .venv/installed
 	.venv/bin/aigym bench $(ARGS)
@@ -19,6 +21,30 @@ speed: .venv-dev/installed
 
 stress: .venv-dev/installed
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$$(mktemp -d) .venv-dev/bin/pytest tests/stress/*.py $(ARGS)
+
+# Each stack gets an environment of its own, as their pins differ.
+examples: .venv-stack-torchrl/installed .venv-stack-rllib/installed .venv-stack-supersuit/installed .venv-stack-tianshou/installed
+	.venv-stack-torchrl/bin/python examples/stacks/torchrl_ppo.py
+	.venv-stack-rllib/bin/python examples/stacks/rllib_ppo.py
+	.venv-stack-supersuit/bin/python examples/stacks/supersuit_team.py
+	.venv-stack-tianshou/bin/python -c "import tianshou, gymnasium; gymnasium.make('aigym:aigym/ABCD-v0').reset()"
+
+# The lowest version that pyproject.toml allows of each dependency, those of the extras included.
+lowest: .venv-dev/installed
+	.venv-dev/bin/uv venv -q --clear --python .venv-dev/bin/python .venv-lowest
+	.venv-dev/bin/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[$(EXTRAS)]"
+	.venv-dev/bin/uv pip install -q --python .venv-lowest hypothesis markdown-it-py pytest pytest-xdist
+	.venv-lowest/bin/pytest -q -n 2 --dist loadfile $(LOWEST_TESTS)
+
+STACK_torchrl = torchrl
+STACK_rllib = "ray[rllib]"
+STACK_supersuit = supersuit sb3-contrib
+STACK_tianshou = tianshou
+
+.venv-stack-%/installed: .venv-dev/installed
+	.venv-dev/bin/uv venv -q --clear --python .venv-dev/bin/python .venv-stack-$*
+	.venv-dev/bin/uv pip install -q --python .venv-stack-$* -e . torch==2.13.0 $(STACK_$*)
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

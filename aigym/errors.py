@@ -11,6 +11,9 @@ from typing import Any
 DISTRIBUTION = "active-inference-gym"
 EXTRAS = {
     "rl": ("torch", "stable_baselines3", "sb3_contrib"),
+    "torch": ("torch",),
+    "llm": ("openai",),
+    "jax": ("jax",),
     "play": ("pygame",),
     "cluster": ("distributed",),
     "datasets": ("minari", "h5py"),

@@ -64,7 +64,9 @@ def renderer(env_id: str) -> Call:
     return env.render
 
 
-def single_step(label: str, env_id: str, peer: str, target: float, **settings: Any) -> Comparison:
+def single_step(
+    label: str, env_id: str, peer: str, target: float | None, **settings: Any
+) -> Comparison:
     ours, theirs = stepper(env_id, **settings), stepper(peer)
     return compare(f"{label}: step", ours, peer, theirs, target).per(BATCH)
 
@@ -96,6 +98,10 @@ def comparisons() -> Iterator[Comparison]:
         for lanes in (1, 64, 1024, 16384):
             targets = {1024: 0.1} if generated else {1: 2, 64: 2, 1024: 5, 16384: 2}
             yield vector_step(name, env_id, lanes, targets.get(lanes))
+        flat = f"{name}, flat", env_id
+        yield single_step(*flat, FROZEN_LAKE, 3, observation="flat")
+        yield vector_step(*flat, 1024, 0.4 if generated else 3, observation="flat")
+        yield single_step(f"{name}, text", env_id, peer, None, observation="text")
         yield compare(f"{name}: seeded reset", resetter(env_id), peer, resetter(peer))
         yield compare(f"{name}: render", renderer(env_id), peer, renderer(peer))
         if name in UNUSUAL:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from aigym.envs.core.forms import checked_form, space_in
 from aigym.errors import AgentError, UsageError
 from aigym.harness.entrants import Entrant, resolve
 from aigym.harness.stages import Batch, Crew, Solo, Stage, Team, stage_for
@@ -40,9 +41,13 @@ class Job:
         self.entrant = entrant = resolve(agent, self.task)
         self.run = run
         self.sees_teammates = bool(self.task.game and entrant.attribute("teammates", False))
-        self.batched = bool(entrant.attribute("batched", False))
+        form = entrant.attribute("observation", "dict")  # a class may use the name for its own data
+        self.form = checked_form(form) if isinstance(form, str) else "dict"
+        self.batched = entrant.attribute("batched", False)
+        if not isinstance(self.batched, bool):
+            checked("batched", self.batched, int, (1, 10**6))
         self.stages = [self.new_stage()]
-        training = Training(self.task, run)
+        training = Training(self.task, run, self.form)
         self.briefing = self._brief(training)
         try:
             with self._seeded("training"):
@@ -68,11 +73,11 @@ class Job:
     @property
     def at_once(self) -> int:
         """How many episodes are played together."""
-        most = min(MOST_AT_ONCE, MOST_STEPS_AT_ONCE // self.briefing.horizon)
-        return max(most, 1) if self.batched else 1
+        asked = MOST_AT_ONCE if self.batched is True else self.batched
+        return max(min(asked, MOST_STEPS_AT_ONCE // self.briefing.horizon), 1)
 
     def new_stage(self, **keywords: Any) -> Stage:
-        return stage_for(self.task, self.sees_teammates, **keywords)
+        return stage_for(self.task, self.sees_teammates, self.form, **keywords)
 
     def play(
         self, seed: int, options: dict[str, Any] | None = None, watch: Watcher | None = None
@@ -103,6 +108,8 @@ class Job:
         try:
             agent, rng = self._cast(seeds)
             watched = agent.agents[0] if isinstance(agent, Crew) else agent
+            if self.batched and has_method(agent, "lanes_ended"):
+                stage.on_end = agent.lanes_ended
             agent.reset(observation, rng)
             step, ended = stage.step, False
             for number in itertools.count():  # noqa: B007 (a failure reports it)
@@ -113,10 +120,26 @@ class Job:
                 action = agent.act()
                 observation, reward, ended = step(action)
                 agent.observe(action, observation, reward)
+            notes = self._metrics_of(agent, len(seeds))
         except Exception as error:
             where = f"seed {seeds[0]}" + f" to {seeds[-1]}" * (len(seeds) > 1)
             raise self.failure(f"at {where}, step {number}", error) from error
-        return stage.episodes()
+        played = stage.episodes()
+        for episode, own in zip(played, notes, strict=False):
+            episode.agent_metrics.update(own)
+        return played
+
+    def _metrics_of(self, agent: Any, episodes: int) -> list[dict[str, float]]:
+        """The agent's own, for each episode. In a team, they are means per player."""
+        players = agent.agents if isinstance(agent, Crew) else [agent]
+        if not has_method(players[0], "episode_metrics"):
+            return []
+        reports = [player.episode_metrics() for player in players]
+        means = {
+            name: np.reshape([each[name] for each in reports], (episodes, -1)).mean(axis=1)
+            for name in reports[0]
+        }
+        return [{name: float(mean[n]) for name, mean in means.items()} for n in range(episodes)]
 
     def _cast(self, seeds: Sequence[int]) -> tuple[Any, Any]:
         """The agent that plays these seeds, and what its `reset` takes for randomness."""
@@ -156,9 +179,14 @@ class Job:
     def _brief(self, training: Training) -> Briefing:
         task, seed = self.task, training_seed(self.run, 0) % 2**31
         world = task.world() if self.entrant.built_in in YARDSTICKS else task.training_world()
+        space = world.observation_space()
+        if self.sees_teammates and self.form != "dict":  # their keys are folded into the form
+            space = self.env.observation_space(self.env.possible_agents[0])
         return Briefing(
             task=task.name,
-            observation_space=world.observation_space(),
+            observation_space=space_in(self.form, space),
+            action_names=tuple(world.action_names),
+            instructions=task.display(world).instructions,
             action_space=spaces.Discrete(world.actions, seed=seed),
             horizon=task.world().horizon,
             run=self.run,

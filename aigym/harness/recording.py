@@ -22,6 +22,7 @@ from aigym.tasks.seeds import MAX_EPISODES, training_seed
 from aigym.tasks.task import Factory, Task
 
 _DATASET_ID = re.compile(r"([-\w]+/)*[-\w]+-v\d+", re.ASCII)
+_SCALE_EPISODES = 200
 
 
 def record(
@@ -42,6 +43,7 @@ def record(
     require_extra("datasets", "Recording a dataset")
     import minari
     from minari.dataset.minari_storage import MinariStorage
+    from minari.namespace import NAMESPACE_METADATA_FILENAME
     from minari.storage import get_dataset_path
 
     task = get_task(task)
@@ -64,7 +66,7 @@ def record(
         draft.mkdir()
         store = MinariStorage.new(
             draft / "data",
-            job.briefing.observation_space,
+            task.world().observation_space(),
             job.briefing.action_space,
             _recoverable(job),
             jpeg_encoding=False,
@@ -79,13 +81,29 @@ def record(
             }
         )
         store.update_episodes(_buffers(job, seeds, progress))
+        store.update_metadata({"dataset_size": store.get_size(), **_reference_scores(task, seeds)})
         draft.rename(folder)
+    for namespace in list(folder.parents)[: dataset_id.count("/")]:
+        if not (about := namespace / NAMESPACE_METADATA_FILENAME).exists():
+            about.write_text("{}")
     return dataset_id, folder
+
+
+def _reference_scores(task: Task, seeds: range) -> dict[str, Any]:
+    """With these, Minari's normalised score is our score."""
+    if task.oracle is None:
+        return {}
+    seeds = seeds[:_SCALE_EPISODES]
+    low, high = (
+        float(np.mean([episode.rewards.sum() for episode in Job(name, task).episodes(seeds)]))
+        for name in ("random", "oracle")
+    )
+    return {"ref_min_score": low, "ref_max_score": high, "num_episodes_average_score": len(seeds)}
 
 
 def _recoverable(job: Job) -> Any:
     """The environment's spec, unless only this process could make it again."""
-    spec = job.env.spec
+    spec = job.task.make().spec
     try:
         spec.to_json()
     except (TypeError, ValueError):

@@ -63,7 +63,7 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
             lengths.append(steps := len(episode.rewards))
             returns.append(float(episode.rewards.sum()))
             earned += np.interp(edges * steps, np.arange(steps + 1), so_far)
-            for name, value in job.task.metrics(episode).items():
+            for name, value in {**episode.agent_metrics, **job.task.metrics(episode)}.items():
                 metrics[name][index] = float(value) if math.isfinite(value) else None
     batches = np.arange(0, len(seeds), job.at_once)
     rates = np.add.reduceat(seconds, batches) / np.add.reduceat(lengths, batches)

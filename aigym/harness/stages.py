@@ -7,7 +7,7 @@ rewards have an entry for each, and the actions of those that have finished are 
 
 import copy
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from aigym.envs.core.world import TERMINATED, World
 from aigym.errors import UsageError
 from aigym.tasks.episode import Episode
 from aigym.tasks.task import Task
+from aigym.tasks.text import converter
 
 
 class Solo:
@@ -59,14 +60,14 @@ class Foreign:
 
     def start(self, seed: int, options: Any) -> Any:
         observation, _ = self.env.reset(seed=seed, options=options)
-        self._seen = [copy.deepcopy(observation)]  # an environment may write over its arrays
+        self._seen = [copy.deepcopy(self.env.unconverted)]  # it may write over its arrays
         self._actions: list[int] = []
         self._rewards: list[float] = []
         return observation
 
     def step(self, action: Any) -> tuple[Any, Any, bool]:
         observation, reward, self._terminated, truncated, _ = self.env.step(action)
-        self._seen.append(copy.deepcopy(observation))
+        self._seen.append(copy.deepcopy(self.env.unconverted))
         self._actions.append(int(action))
         self._rewards.append(reward)
         return observation, reward, self._terminated or truncated
@@ -79,10 +80,13 @@ class Foreign:
 class Team:
     """The players of one game. They are shown the solo keys alone, unless they see `teammates`."""
 
-    def __init__(self, env: Any, teammates: bool) -> None:
+    def __init__(self, env: Any, teammates: bool, form: str, display: Any) -> None:
         self.env = env
+        shown = env.observation_space(env.possible_agents[0])
+        space = shown if teammates else env.world.observation_space()
+        self._convert = converter(form, env.world, space, display)
         self.seats = len(env.possible_agents)
-        self._keys = None if teammates else list(env.world.observation_space().spaces)
+        self._keys = None if teammates else list(space.spaces)
         kept = env.world.history_dtype.itemsize
         self._records = env.records.view(np.uint8).reshape(self.seats, -1)[:, :kept]
 
@@ -108,7 +112,8 @@ class Team:
     def _seen(self, observations: dict[str, Any]) -> list[Any]:
         """A player that has left keeps its last observation, and its last record."""
         for name, seen in observations.items():
-            self._latest[name] = seen if self._keys is None else {k: seen[k] for k in self._keys}
+            own = seen if self._keys is None else {key: seen[key] for key in self._keys}
+            self._latest[name] = self._convert(own)
         return list(self._latest.values())
 
     def playing(self) -> list[int]:
@@ -129,10 +134,10 @@ class Team:
 Stage = Solo | Foreign | Team
 
 
-def stage_for(task: Task, teammates: bool, **keywords: Any) -> Stage:
-    env = task.make(**keywords)
+def stage_for(task: Task, teammates: bool, form: str, **keywords: Any) -> Stage:
     if task.game:
-        return Team(env, teammates)
+        return Team(task.make(**keywords), teammates, form, task.display)
+    env = task.make(**keywords, **({} if form == "dict" else {"observation": form}))
     return Solo(env) if isinstance(task.world(), World) else Foreign(env)
 
 
@@ -162,12 +167,14 @@ class Batch:
     """Several episodes at once, for a batched agent. Each seat is a lane of its arrays."""
 
     def __init__(self, stages: Sequence[Stage]) -> None:
+        self.on_end: Callable[[np.ndarray], None] | None = None
         self.stages = stages
         self.env, self._each = stages[0].env, stages[0].seats
         self.seats = len(stages) * self._each
 
     def start(self, seeds: Sequence[int], options: Any) -> Any:
         self._running = dict(enumerate(self.stages))
+        self._ended = np.zeros(self.seats, bool)
         self._seen: list[Any] = [None] * self.seats
         for number, stage in self._running.items():
             self._seen[self._lanes(number)] = stage.start(seeds[number], options)
@@ -185,6 +192,9 @@ class Batch:
             self._seen[lanes], rewards[lanes], ended = stage.step(actions[lanes])
             if ended:
                 del self._running[number]
+                self._ended[lanes] = True
+                if self.on_end:
+                    self.on_end(self._ended.copy())
         return stacked(self._seen), rewards, not self._running
 
     def _lanes(self, number: int) -> Any:
@@ -202,4 +212,4 @@ def stacked(observations: Sequence[Any]) -> Any:
         return {key: stacked([each[key] for each in observations]) for key in first}
     if isinstance(first, tuple):
         return tuple(map(stacked, zip(*observations, strict=True)))
-    return np.array(observations)
+    return tuple(observations) if isinstance(first, str) else np.array(observations)

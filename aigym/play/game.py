@@ -51,6 +51,8 @@ def play(
         raise UsageError(f"{path} exists, and a game never overwrites a file. Choose another.")
     env = task.make()
     display = task.display(env.world)
+    if len(set(display.keys.values())) < env.world.actions:
+        raise UsageError(f"{task.name} has more actions than its display has keys.")
     env.reset(seed=seed)
     env.step(0)  # compiles now, not between a person's first two keys
     observation, _ = env.reset(seed=seed)

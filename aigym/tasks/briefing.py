@@ -18,8 +18,11 @@ class Briefing:
     task: str
     """Its name."""
     observation_space: Any
-    """A `Dict` in our worlds. A Gymnasium task has its own."""
+    """In the agent's form. By default a `Dict` in our worlds, or a Gymnasium task's own."""
     action_space: gymnasium.spaces.Discrete
+    action_names: tuple[str, ...]
+    instructions: str
+    """What a person is told before they play."""
     horizon: int
     """The most steps that a scored episode can take."""
     run: int
@@ -49,9 +52,11 @@ class Agent(Protocol):
     Optional on the factory:
         informed: it gets `briefing.model`.
         tailored: its features, shaping or model's form were made for the task.
-        batched: it plays many episodes at once. `reset` then takes observations with a leading
-            axis of lanes, and a generator a lane. `act` returns (lanes,) actions, and `observe`
-            takes them with the observations and (lanes,) rewards. Ended lanes are ignored.
+        observation: its form, "dict", "flat" or "text", in the briefing, in training and in play.
+        batched: it plays many episodes at once, or at most this number. `reset` then takes
+            observations with a leading axis of lanes, and a generator a lane. `act` returns
+            (lanes,) actions, and `observe` takes them with the observations and (lanes,) rewards.
+            The actions of lanes that have ended are ignored.
         repeatable: set it to False if a seed cannot replay its actions.
         runs: how many training runs it has.
         teammates: in a team game it is also shown the other players' cells, cues and hits.
@@ -62,6 +67,8 @@ class Agent(Protocol):
             (steps, mean return) pairs.
         trained_on: the task on which those weights were trained.
         beliefs(), belief_labels: named arrays for plots, and names for their entries.
+        episode_metrics(): named numbers about the episode just ended, saved with the task's.
+        lanes_ended(mask): in a batch, is told which lanes have ended, as (lanes,) booleans.
         action_values(): log preferences before precision is applied, for fitting.
     """
 

@@ -9,7 +9,6 @@ import numpy as np
 from aigym.envs.core.canvas import Colour
 from aigym.envs.core.grid import DOWN, LEFT, RIGHT, STAY, UP
 from aigym.envs.core.world import Observation, World
-from aigym.errors import UsageError
 
 GREEN: Colour = (140, 206, 160)
 PINK: Colour = (238, 164, 152)
@@ -40,6 +39,8 @@ class Display:
     """The action of each key."""
     keys_help: str
     scene: Callable[[Observation], Scene]
+    drawn: tuple[str, ...] = ()
+    """The keys that a scene's letters show in full, which the text form need not list."""
 
 
 _KEYS = "0123456789abcdefghijklmnoprstuvwxyz"  # q quits
@@ -73,8 +74,6 @@ def plain_display(world: World) -> Display:
         words = (f"{key} {np.array2string(np.asarray(part), precision=3)}" for key, part in parts)
         return Scene([], 1, "   ".join(words))
 
-    if world.actions > len(_KEYS):
-        raise UsageError(f"There are keys for {len(_KEYS)} actions, but not for {world.actions}.")
     keys = dict(zip(_KEYS, range(world.actions), strict=False))
     names = ", ".join(f"{key.upper()}: {world.action_names[n]}" for key, n in keys.items())
     return Display("Collect as much reward as you can.", keys, names, scene)

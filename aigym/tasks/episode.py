@@ -25,6 +25,7 @@ class Episode:
         actions: (T,)
         rewards: (T,)
         terminated: False if a step limit ended it.
+        agent_metrics: what the agent's own `episode_metrics()` said of it.
     """
 
     world: Any
@@ -33,6 +34,7 @@ class Episode:
     actions: np.ndarray
     rewards: np.ndarray
     terminated: bool
+    agent_metrics: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
 class Trials:

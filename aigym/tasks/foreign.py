@@ -10,9 +10,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from aigym.envs.core.forms import space_in
 from aigym.envs.core.single import checked_action
 from aigym.errors import UsageError, import_users
 from aigym.tasks.task import Task
+from aigym.tasks.text import converter
 
 PREFIX = "gym:"
 MOST_STEPS = 100_000
@@ -38,23 +40,26 @@ class ForeignWorld:
 class ForeignEnv(gymnasium.Wrapper):
     """Holds an environment to our terms: actions count from 0 and are checked, and episodes end.
 
-    Observations pass unchanged.
+    Observations pass unchanged, unless another `form` is asked for.
     """
 
-    def __init__(self, env: Any, settings: dict[str, Any]) -> None:
+    def __init__(self, env: Any, settings: dict[str, Any], form: str, display: Any) -> None:
         super().__init__(env)
         self.world: Any = ForeignWorld(env, settings)
+        self.observation_space = space_in(form, env.observation_space)
+        self._convert = converter(form, self.world, env.observation_space, display)
         self._first_action = int(env.action_space.start)
         self.action_space = spaces.Discrete(self.world.actions)
         self._steps = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self._steps = 0
-        return self.env.reset(seed=seed, options=options)
+        self.unconverted, info = self.env.reset(seed=seed, options=options)
+        return self._convert(self.unconverted), info
 
     def step(self, action: Any) -> Any:
         action = self._first_action + checked_action(action, self.world)
-        observation, paid, terminated, truncated, info = self.env.step(action)
+        self.unconverted, paid, terminated, truncated, info = self.env.step(action)
         reward, name = float(paid), self.env.unwrapped.spec.id  # type: ignore[union-attr]
         if not math.isfinite(reward):
             raise UsageError(f"{name} paid a reward of {reward}.")
@@ -64,7 +69,7 @@ class ForeignEnv(gymnasium.Wrapper):
                 f"An episode of {name} did not end within {self._steps:,} steps. "
                 "Give the task a limit, such as ,max_episode_steps=500."
             )
-        return observation, reward, bool(terminated), bool(truncated), info
+        return self._convert(self.unconverted), reward, bool(terminated), bool(truncated), info
 
     @property
     def spec(self) -> Any:  # type: ignore[override]
@@ -87,6 +92,8 @@ class GymnasiumTask(Task):
 
     def _check_names(self, names: list[str]) -> None:
         """Only the environment knows its keywords."""
+        if "observation" in names:
+            raise UsageError("observation is no setting of a task: each agent names its own form.")
 
     def _text_names(self) -> list[str]:
         return []
@@ -112,6 +119,8 @@ class GymnasiumTask(Task):
         module, _, name = self.env_id.rpartition(":")
         if module:
             import_users(module)
+        form = keywords.get("observation", "dict")
+        keywords = {key: value for key, value in keywords.items() if key != "observation"}
         try:
             env = gymnasium.make(name, **keywords)
         except Exception as error:
@@ -121,7 +130,7 @@ class GymnasiumTask(Task):
         if not isinstance(env.action_space, spaces.Discrete):
             kind = type(env.action_space).__name__
             raise UsageError(f"{name} takes {kind} actions, but a task needs Discrete ones.")
-        return ForeignEnv(env, keywords)
+        return ForeignEnv(env, keywords, form, self.display)
 
     def _make_vector(self, num_envs: int, keywords: dict[str, Any]) -> Any:
         mode = keywords.pop("autoreset_mode", "NextStep")

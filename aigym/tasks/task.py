@@ -128,9 +128,12 @@ class Task:
         return self._worlds[0]
 
     def make(self, **keywords: Any) -> Any:
-        """The test's Gymnasium environment or, for a team, its PettingZoo `ParallelEnv`."""
+        """The test's Gymnasium environment or, for a team, its PettingZoo `ParallelEnv`.
+
+        `keywords` are settings, `render_mode`, or `observation`: `dict`, `flat` or `text`.
+        """
         keywords = in_test(self._all_settings) | keywords
-        return self.game(**keywords) if self.game else self._make(keywords)
+        return self.game(**self._shown(keywords)) if self.game else self._make(keywords)
 
     def make_vector(self, num_envs: int, **keywords: Any) -> Any:
         """The test's environment for one player, with `num_envs` lanes."""
@@ -218,6 +221,11 @@ class Task:
         known = {field.name for field in dataclasses.fields(self.world_class.Settings)}
         return {name: value for name, value in settings.items() if name in known}
 
+    def _shown(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """Text is written from this task's own display."""
+        as_text = keywords.get("observation") == "text"
+        return keywords | {"display": self.display} if as_text else keywords
+
     def _spec(self) -> EnvSpec:
         """Its own, so that no later registration can change this task."""
         stem = re.sub(r"[^\w-]", "-", self.name)
@@ -225,10 +233,10 @@ class Task:
         return EnvSpec(env_id, kwargs={"world": self.world_target}, **DRIVERS)
 
     def _make(self, keywords: dict[str, Any]) -> Any:
-        return gymnasium.make(self._spec(), **keywords)
+        return gymnasium.make(self._spec(), **self._shown(keywords))
 
     def _make_vector(self, num_envs: int, keywords: dict[str, Any]) -> Any:
-        return gymnasium.make_vec(self._spec(), num_envs, **keywords)
+        return gymnasium.make_vec(self._spec(), num_envs, **self._shown(keywords))
 
 
 def spelling(name: str, settings: Mapping[str, Any]) -> str:

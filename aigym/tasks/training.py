@@ -15,8 +15,9 @@ from aigym.tasks.task import Task
 class Training:
     """Makes one run's training environments. It guards against accidents; it is no sandbox."""
 
-    def __init__(self, task: Task, run: int) -> None:
+    def __init__(self, task: Task, run: int, form: str = "dict") -> None:
         self.task = task
+        self.form = form
         self.run = run
         self.steps = 0
         self.open = True
@@ -24,23 +25,23 @@ class Training:
         # Far from typed seeds, so that unseeded environments differ from seeded ones.
         self._default_seed = 2**64
 
-    def make_env(self, **lengths: int) -> gymnasium.Env:
+    def make_env(self, **lengths: Any) -> gymnasium.Env:
         return TrainingEnv(self.task.make_training(**self._checked(lengths)), self)
 
     def make_vector_env(
-        self, num_envs: int, autoreset_mode: AutoresetMode | str = "NextStep", **lengths: int
+        self, num_envs: int, autoreset_mode: AutoresetMode | str = "NextStep", **lengths: Any
     ) -> gymnasium.vector.VectorEnv:
         env = self.task.make_training(
             num_envs, autoreset_mode=autoreset_mode, **self._checked(lengths)
         )
         return TrainingVectorEnv(env, self)
 
-    def _checked(self, lengths: dict[str, int]) -> dict[str, int]:
+    def _checked(self, lengths: dict[str, Any]) -> dict[str, Any]:
         self.require_open()
-        for name in lengths:
+        for name in lengths.keys() - {"observation"}:
             if name not in self.task.length_names():
                 raise unknown("length setting", name, self.task.length_names())
-        return lengths
+        return {"observation": self.form} | lengths
 
     def require_open(self) -> None:
         if not self.open:

@@ -16,6 +16,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
+from aigym.envs.core.forms import FORMS
 from aigym.envs.core.world import World
 from aigym.errors import UsageError
 from aigym.harness.evaluation import evaluate
@@ -181,6 +182,19 @@ def _compare_vectors(task: Task, mode: AutoresetMode, limit: int | None) -> None
     _require(endings >= 3, "too few episodes ended.")
 
 
+def flat_and_text_hold_what_the_dict_does(task: Task) -> None:
+    envs = [task.make(observation=form) for form in FORMS]
+    actions = _random_actions(task, 150)
+    texts: dict[str, bytes] = {}
+    for steps in zip(*([env.reset(seed=0), *_rollout(env, actions)] for env in envs), strict=True):
+        seen, flat, text = (step[0] for step in steps)
+        expected = gymnasium.spaces.flatten(envs[0].observation_space, seen)
+        _require_same(flat, np.asarray(expected, np.float32), "flat and gymnasium's flatten")
+        _require(flat in envs[1].observation_space, "flat left its space.")
+        _require(text in envs[2].observation_space, "text left its space.")
+        _require(texts.setdefault(text, flat.tobytes()) == flat.tobytes(), "two share one text.")
+
+
 def an_episode_ends_by_its_horizon_with_one_flag(task: Task) -> None:
     env, horizon = task.make(), task.world().horizon
     _require_refusal(env, ResetNeeded, env.step, action=0)
@@ -234,12 +248,11 @@ def the_yardsticks_come_in_order(task: Task) -> None:
 
 
 def a_person_can_be_shown_it(task: Task) -> None:
-    if not task.game:
+    if isinstance(task.world(), World) and not task.game:
         display = task.display(task.world())
         scene = display.scene(task.make().reset(seed=0)[0])
         _require(len(scene.tiles) % scene.columns == 0, "a scene's last row is not full.")
-        keyed = set(display.keys.values()) == set(range(task.world().actions))
-        _require(keyed, "each action needs a key, and each key an action.")
+        _require(max(display.keys.values()) < task.world().actions, "a key has no action.")
 
 
 ENVIRONMENT_CHECKS: list[Check] = [
@@ -250,6 +263,7 @@ ENVIRONMENT_CHECKS: list[Check] = [
     a_copy_made_mid_episode_continues_identically,
     outputs_share_memory_with_nothing,
     native_vector_equals_sync_vector,
+    flat_and_text_hold_what_the_dict_does,
     an_episode_ends_by_its_horizon_with_one_flag,
     a_refused_action_or_reset_changes_nothing,
     rendering_changes_nothing_and_keeps_its_size,

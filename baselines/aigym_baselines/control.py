@@ -10,7 +10,7 @@ from aigym_baselines.encodings import batch_of_one
 from aigym_baselines.settings import RL2Settings
 from aigym_baselines.tailored import encoding_for
 
-LEAST_SPARE = 14
+LEAST_SPARE = 18
 """With no more charge than this beyond the route to a charger, it heads for the charger."""
 ENOUGH_BATTERY = 11
 """In the encoding's bins. It stays on a charger until it has this much."""

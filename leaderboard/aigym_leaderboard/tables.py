@@ -132,6 +132,8 @@ def _notes(board: Board) -> list[str]:
             named["Shown their teammates' cues"].append(agent)
         if not result.repeatable:
             named["Not repeatable"].append(agent)
+        if unanswered := result.metrics.get("unanswered"):
+            named["Answers that named no action, an episode"].append(f"{agent} {unanswered:.3g}")
     named = {"Solved by": board.solved_by, **named}  # type: ignore[assignment]
     notes = [f"{fact}: {', '.join(agents)}." for fact, agents in named.items() if agents]
     return notes + [f"Ranked by return, as {example.unscored_because}."] * (not example.scored)

@@ -152,7 +152,7 @@ def test_an_update_keeps_to_a_device_other_than_the_cpu(tmp_path):
     learner.loss(Batch(batch.codes[:4], *(array[:3] for array in batch[1:])), 0).backward()
     for state in optimiser.state.values():
         state["step"] += 1  # past the first axes, which are found on the CPU
-    optimiser.descend(0.1)
+    optimiser.step()
     assert all(state["step"] == 2 for state in optimiser.state.values())
 
 

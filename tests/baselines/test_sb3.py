@@ -4,12 +4,14 @@ import pytest
 import torch
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common import env_util
+from stable_baselines3.common.vec_env import VecNormalize
 
 import aigym
 from aigym.harness.job import Job
 from aigym.registry import TASKS
 from aigym.testing import check_agent
+from aigym_baselines.batched import TorchAgent
 from aigym_baselines.sb3 import NativeVecEnv, SB3Agent, make_vec_env
 
 IDS = [entry.env_id for entry in TASKS.values() if entry.env_id in gym.registry]
@@ -29,7 +31,9 @@ def logs_in_a_temporary_folder(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("algorithm", STOCK)
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize(
+    "env_id", [env_id for env_id in IDS if "Open" not in env_id]
+)  # same spaces
 def test_stock_algorithms_train_on_every_id(env_id, algorithm):
     for env in (
         gym.make(env_id, max_episode_steps=7),
@@ -44,14 +48,16 @@ def test_stock_algorithms_train_on_every_id(env_id, algorithm):
 
 @pytest.mark.parametrize("limit", [9, 70])
 @pytest.mark.parametrize("env_id", IDS)
-def test_the_adapter_equals_dummy_vec_env(env_id, limit):
-    ours = make_vec_env(env_id, 3, max_episode_steps=limit)
-    theirs = DummyVecEnv([lambda: gym.make(env_id, max_episode_steps=limit)] * 3)
-    assert ours.seed(5) == theirs.seed(5)
+def test_the_adapter_equals_their_own_function(env_id, limit):
+    keywords = {"n_envs": 3, "seed": 5, "env_kwargs": {"max_episode_steps": limit}}
+    ours, theirs = make_vec_env(env_id, **keywords), env_util.make_vec_env(env_id, **keywords)
+    assert isinstance(ours, NativeVecEnv)
     np.testing.assert_equal(ours.reset(), dict(theirs.reset()))
     for actions in np.random.default_rng(0).integers(ours.action_space.n, size=(75, 3)):
-        observation, *rest = theirs.step(actions)
-        np.testing.assert_equal(ours.step(actions), (dict(observation), *rest))
+        (observation, *rest), found = theirs.step(actions), ours.step(actions)
+        for info in (*rest[-1], *found[-1]):
+            info.get("episode", {}).pop("t", None)
+        np.testing.assert_equal(found, (dict(observation), *rest))
     np.testing.assert_equal(ours.reset(), dict(theirs.reset()))
 
 
@@ -66,8 +72,6 @@ def test_the_adapter_renders_and_refuses_what_it_cannot_do():
     env = make_vec_env("aigym/Geocaching-v0", 2, render_mode="rgb_array")
     env.reset()
     assert env.render().shape[0] == 2 * env.get_images()[0].shape[0]
-    with pytest.raises(aigym.UsageError, match="alone"):
-        env.set_attr("anything", 1, indices=0)
     with pytest.raises(aigym.UsageError, match="SameStep"):
         NativeVecEnv(gym.make_vec("aigym/ABCD-v0", 2))
 
@@ -128,7 +132,7 @@ def test_a_wrapped_model_carries_its_recurrent_state():
 
     class Forgetful(SB3Agent):
         def act(self):
-            self.state = None
+            self.memory = None
             return super().act()
 
     def correct(wrapper):
@@ -137,3 +141,64 @@ def test_a_wrapped_model_carries_its_recurrent_state():
 
     assert correct(SB3Agent) == 32
     assert correct(Forgetful) < 16
+
+
+def test_each_lane_answers_for_itself(tmp_path):
+    env = make_vec_env("aigym/Geocaching-v0", 3, seed=1, observation="flat")
+    env.reset()
+    env.set_attr("note", "mine", indices=1)
+    assert env.get_attr("note", 1) == ["mine"]
+    assert env.get_attr("observation_space") == [env.observation_space] * 3
+    assert len({int(state.rng) for state in env.get_attr("state")}) == 3
+    [(first, _)] = env.env_method("reset", seed=9, options={"start": 5}, indices=[2])
+    assert first.argmax() == 5
+    assert env.step(np.full(3, 4))[0].argmax(axis=1).tolist() == [90, 90, 5]
+    logged = make_vec_env("aigym/Geocaching-v0", 2, monitor_dir=str(tmp_path), steps=5)
+    assert (
+        len(list(tmp_path.glob("*.monitor.csv"))),
+        logged.get_attr("spec")[0].max_episode_steps,
+    ) == (2, 5)
+
+
+def test_training_logs_its_returns():
+    model = STOCK["PPO"](make_vec_env("aigym/RuleLearning-v0", 2, trials=2)).learn(32)
+    assert {episode["r"] for episode in model.ep_info_buffer} <= {0, 1, 2}
+    assert len(model.ep_info_buffer) > 3
+
+
+def test_a_model_trained_on_flattened_observations_is_scored():
+    env = gym.wrappers.FlattenObservation(gym.make("aigym/RuleLearning-v0"))
+    model = PPO("MlpPolicy", env, seed=0, **BRIEF).learn(16)
+    observation, expected, ended = env.reset(seed=3)[0], [], False
+    while not ended:
+        expected.append(int(model.predict(observation, deterministic=True)[0]))
+        observation, _, ended, _, _ = env.step(expected[-1])
+    assert Job(SB3Agent(model, deterministic=True), "rule").play(3).actions.tolist() == expected
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_saved_model_that_lost_its_normaliser_is_refused(algorithm, tmp_path):
+    def reloaded(env):
+        algorithm("MlpPolicy", env, seed=0, **BRIEF if algorithm is PPO else {}).learn(16).save(
+            tmp_path / "m"
+        )
+        return algorithm.load(tmp_path / "m")
+
+    plain = make_vec_env("aigym/RuleLearning-v0", 2, observation="flat")
+    assert SB3Agent(reloaded(plain)).normaliser is None
+    model = reloaded(normaliser := VecNormalize(plain))
+    with pytest.raises(aigym.UsageError, match=r"normaliser=VecNormalize\.load"):
+        SB3Agent(model)
+    assert (
+        aigym.evaluate(SB3Agent(model, normaliser=normaliser), "rule", episodes=2).returns.size == 2
+    )
+
+
+def test_a_torch_policy_samples_its_softmax_whatever_its_batch(monkeypatch):
+    chances = torch.tensor([0.1, 0.2, 0.3, 0.4])
+    agent = TorchAgent(lambda seen, memory: (chances.log().expand(len(seen), 4), None))
+    together = [episode.actions for episode in Job(agent, "abcd").episodes(range(8))]
+    assert np.bincount(np.ravel(together)) / 4000 == pytest.approx(chances.numpy(), abs=0.025)
+    assert np.array_equal(Job(agent, "abcd").play(5).actions, together[5])
+    with pytest.raises(aigym.AgentError, match=r"logits of \(1, 4\), not \(4,\)"):
+        Job(TorchAgent(lambda seen, memory: (chances, None)), "abcd").play(0)

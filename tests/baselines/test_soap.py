@@ -7,10 +7,10 @@ from aigym_baselines.learners.soap import Soap
 
 def after(gradients, rate=0.1):
     parameter = torch.zeros_like(gradients[0])
-    optimiser = Soap([parameter])
+    optimiser = Soap([parameter], lr=rate)
     for gradient in gradients:
         parameter.grad = gradient
-        optimiser.descend(rate)
+        optimiser.step()
     return parameter
 
 

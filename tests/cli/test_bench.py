@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import aigym
 from aigym.harness import storage
@@ -121,11 +122,17 @@ def test_a_mistake_gives_one_line_and_writes_nothing(cli, arguments, message):
 
 def test_record_writes_a_dataset_that_replays(cli, monkeypatch, tmp_path):
     minari = pytest.importorskip("minari")
+    pytest.importorskip("minari.cli")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
     assert cli("record", "rule", "reference", "--episodes", 2)[0] == 0
     assert "exists" in cli("record", "rule", "reference")[2]
     assert list(minari.list_local_datasets()) == ["aigym/rule/reference-v0"]
     dataset = minari.load_dataset("aigym/rule/reference-v0")
+    assert list(minari.namespace.list_local_namespaces()) == ["aigym", "aigym/rule"]
+    assert minari.get_normalized_score(dataset, np.array([32.0])) == 1
+    for tool in (["list", "local"], ["show", "aigym/rule/reference-v0"]):
+        assert "reference-v0" in CliRunner().invoke(minari.cli.app, tool).output
+    assert dataset.recover_environment(trials=128).spec.max_episode_steps == 512
     env = dataset.recover_environment()
     assert dataset.total_episodes == 2
     for episode, metadata in zip(

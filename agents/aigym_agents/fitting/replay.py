@@ -48,8 +48,11 @@ class Candidate:
         key = repr(task.departures)
         if key not in self._jobs:
             job = Job(self._for(task), task)
-            if job.batched:
-                raise UsageError(f"{job.entrant.name} cannot be fitted: it is batched.")
+            if job.batched or job.form != "dict":
+                raise UsageError(
+                    f"{job.entrant.name} cannot be fitted: it must play one episode at a time, on "
+                    "dict observations."
+                )
             if not has_method(job.agent, "action_values"):
                 raise UsageError(f"{job.entrant.name} cannot be fitted: it has no action_values().")
             self._jobs[key] = job

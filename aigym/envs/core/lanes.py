@@ -2,16 +2,17 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 
+from aigym.envs.core.forms import checked_form
 from aigym.envs.core.kernels import SKIP, kernels_for
 from aigym.envs.core.spec import HorizonSpec
-from aigym.envs.core.world import UNSTARTED, World
+from aigym.envs.core.world import UNSTARTED, Observation, World
 from aigym.errors import UsageError, unknown
 from aigym.jit import Record, specialised
 from aigym.settings import checked
@@ -33,16 +34,27 @@ def bad_action(action: Any, world: World) -> UsageError:
 class Lanes:
     """A base for both drivers. Copying or pickling one keeps its records, and so its episode."""
 
-    _DERIVED: tuple[str, ...] = ("_kernels", "_step", "_rules", "_words", "_boxes", "_window")
+    _DERIVED: tuple[str, ...] = (
+        "_kernels",
+        "_step",
+        "_rules",
+        "_words",
+        "_boxes",
+        "_window",
+        "_observe",
+    )
     _STEP: str
     """Which of the kernels steps these lanes."""
     _np_random_seed: int | None
     _spec: Any = None
 
-    def __init__(self, world: World, lanes: int, render_mode: str | None) -> None:
+    def __init__(
+        self, world: World, lanes: int, render_mode: str | None, form: str, display: Any = None
+    ) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render mode", render_mode, RENDER_MODES)
         self.world = world
+        self.form, self._display = checked_form(form), display
         self.render_mode = render_mode
         self.records = np.zeros(lanes, world.dtype)
         self.records["status"] = UNSTARTED
@@ -56,11 +68,26 @@ class Lanes:
         self._rules = world.rules
         self._words = self.records.view(np.int64).reshape(len(self.records), -1)
         self._boxes = [(key, self.records[key]) for key in world.boxes]
+        self._observe = self._observer()
         self._window: Any = None
         if self.render_mode == "human":
             from aigym.envs.core.window import Window
 
             self._window = Window(FRAMES_PER_SECOND)
+
+    def _observer(self) -> Callable[[], Any]:
+        """The function that reads the current observations, in this environment's form."""
+        raise NotImplementedError
+
+    def _dicts(self, lanes: Any) -> list[Observation]:
+        """The `Dict` observation of each of these lanes."""
+        keys = self.world.discretes
+        seen = [dict(zip(keys, row)) for row in self._words[lanes, : len(keys)].tolist()]  # noqa: B905
+        for key, view in self._boxes:
+            boxes = view[lanes].copy()
+            for number, observation in enumerate(seen):
+                observation[key] = boxes[number]
+        return seen
 
     @property
     def spec(self) -> Any:

@@ -1,6 +1,7 @@
 """The native `VectorEnv` behind every id: all lanes step in one compiled call."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from aigym.envs.core.forms import Flattener, space_in, text_writer
 from aigym.envs.core.kernels import BAD_ACTION, CONTINUE, SKIP, gather
 from aigym.envs.core.lanes import (
     FRAMES_PER_SECOND,
@@ -18,6 +20,7 @@ from aigym.envs.core.lanes import (
     bad_action,
     checked_seed,
 )
+from aigym.envs.core.single import CompiledEnv
 from aigym.envs.core.world import RUNNING, Observation, World, build_world
 from aigym.errors import UsageError, unknown
 from aigym.settings import checked
@@ -46,10 +49,14 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        observation: str = "dict",
+        display: Any = None,
         **settings: Any,
     ) -> None:
         built = build_world(world, settings)
-        most = min(MAX_LANES, MAX_BYTES // built.dtype.itemsize)
+        space = space_in(observation, built.observation_space())
+        each = max(built.dtype.itemsize, 4 * spaces.flatdim(space) * (observation == "flat"))
+        most = min(MAX_LANES, MAX_BYTES // each)
         self.num_envs = checked("num_envs", num_envs, int, (1, most))
         limit = NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
         self._limit = checked("max_episode_steps", limit, int, (1, NO_LIMIT))
@@ -58,8 +65,8 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
             raise unknown("autoreset mode", autoreset_mode, modes)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        Lanes.__init__(self, built, self.num_envs, render_mode)
-        self.single_observation_space = built.observation_space()
+        Lanes.__init__(self, built, self.num_envs, render_mode, observation, display)
+        self.single_observation_space = space
         self.single_action_space = spaces.Discrete(built.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -68,7 +75,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         options = dict(options or {})
         if seed is not None and not np.iterable(seed):
             seed = checked_seed(seed)
@@ -81,7 +88,9 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
         self._seeded = True
         disabled = self.autoreset_mode is AutoresetMode.DISABLED
         self._blocked = disabled and bool(self.records["status"].any())
-        return self._observation(), {}
+        if self._window is not None:
+            self._draw(0)
+        return self._observe(), {}
 
     def _lane_seeds(self, seed: Seeds) -> np.ndarray:
         if isinstance(seed, int):
@@ -89,7 +98,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
         if self._seeded:
             seeds = np.full(self.num_envs, CONTINUE)
         else:
-            seeds = self.np_random.integers(SEED_MASK, size=self.num_envs)
+            seeds = self._lane_seeds(self.np_random_seed)
         if seed is not None:
             if len(seed) != self.num_envs:
                 raise UsageError(f"{len(seed)} seeds were given for {self.num_envs} lanes.")
@@ -106,9 +115,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
             raise ResetNeeded("The first reset() must include every lane.")
         return mask
 
-    def step(
-        self, actions: Any
-    ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if self._blocked:
             idle = np.flatnonzero(self.records["status"] != RUNNING)[0]
             raise ResetNeeded(f"No episode is running in lane {idle}. Call reset() before step().")
@@ -133,17 +140,19 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
             info = self._restart(flags[0] | flags[1])
         elif ended and self.autoreset_mode is AutoresetMode.DISABLED:
             self._blocked = True
-        return self._observation(), rewards, flags[0], flags[1], info
+        if self._window is not None:
+            self._draw(0)
+        return self._observe(), rewards, flags[0], flags[1], info
 
     def _restart(self, ended: np.ndarray) -> dict[str, Any]:
         """Resets the lanes that ended, and returns their last observations."""
-        discretes, world = self._words[ended, : len(self.world.discretes)].tolist(), self.world
-        last = [dict(zip(world.discretes, values, strict=True)) for values in discretes]
-        for key, view in self._boxes:
-            for observation, box in zip(last, view[ended], strict=True):
-                observation[key] = box
         final = np.full(self.num_envs, None)
-        final[ended] = last
+        if self.form == "dict":
+            final[ended] = self._dicts(ended)
+        else:
+            seen = self._observe()
+            for lane in np.flatnonzero(ended).tolist():
+                final[lane] = copy.copy(seen[lane])  # a view would keep all lanes alive
         self._reset_lanes(np.where(ended, CONTINUE, SKIP), None)
         return {
             "final_obs": final,
@@ -152,15 +161,33 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
             "_final_info": ended.copy(),
         }
 
-    def _observation(self) -> Observation:
+    def _observer(self) -> Callable[[], Any]:
+        if self.form == "text":
+            write = text_writer(self.world, self._display)
+            return lambda: tuple(map(write, self._dicts(slice(None))))
+        if self.form == "flat":
+            return Flattener(self.world.observation_space(), self.records).rows
+        return self._as_dict
+
+    def _as_dict(self) -> Observation:
         rows = np.empty((len(self.world.discretes), self.num_envs), np.int64)
         gather(self._words, rows)
         observation = {key: rows[index] for index, key in enumerate(self.world.discretes)}
         for key, view in self._boxes:
             observation[key] = view.copy()
-        if self._window is not None:
-            self._draw(0)
         return observation
+
+    def lane_env(self, lane: int) -> CompiledEnv:
+        """One lane as a single environment. They share its record, so either can step it."""
+        lane = range(self.num_envs)[lane]
+        single = CompiledEnv.__new__(CompiledEnv)
+        state = self.__getstate__() | {
+            "observation_space": self.single_observation_space,
+            "action_space": self.single_action_space,
+            "records": self.records[lane : lane + 1],
+        }
+        single.__setstate__(state)
+        return single
 
     def render(self) -> Any:
         """A frame for each lane. In `human` mode the window shows lane 0."""

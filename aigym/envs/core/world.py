@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from aigym.errors import load, unknown
+from aigym.errors import UsageError, load, unknown
 from aigym.jit import Record
 from aigym.settings import Settings
 
@@ -15,6 +15,10 @@ Fields = list[tuple[Any, ...]]
 
 RUNNING, TERMINATED, TRUNCATED, UNSTARTED = 0, 1, 2, 4
 """Bits of a record's `status`."""
+
+
+class UnexpectedKeyword(UsageError, TypeError):
+    """Libraries probe for keywords, and recover only from Python's own error and its wording."""
 
 
 class Dynamics(NamedTuple):
@@ -128,4 +132,11 @@ def pack(values: Mapping[str, Any]) -> np.ndarray:
 def build_world(target: str | type[World], settings: Mapping[str, Any]) -> World:
     """`target` is a class, or its `module:name`."""
     world_class: Any = load(target) if isinstance(target, str) else target
-    return world_class(world_class.Settings.of(settings))
+    for name in settings:
+        try:
+            world_class.Settings.check_names([name])
+        except UsageError as error:
+            raise UnexpectedKeyword(
+                f"{error} The environment got an unexpected keyword argument {name!r}"
+            ) from None
+    return world_class(world_class.Settings(**settings))

@@ -1,8 +1,10 @@
 """`HazardTeam-v0`: several players on one hazard grid, as a PettingZoo game."""
 
 import dataclasses
+import functools
+import secrets
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,12 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import parallel_to_aec
 
+from aigym.envs.core.forms import Flattener, space_in, text_writer
 from aigym.envs.core.kernels import CONTINUE, SKIP
 from aigym.envs.core.lanes import FRAMES_PER_SECOND, RENDER_MODES, SEED_MASK, Lanes, checked_seed
 from aigym.envs.core.single import checked_action
 from aigym.envs.core.stream import STREAM
-from aigym.envs.core.world import TERMINATED, TRUNCATED, UNSTARTED, Observation
+from aigym.envs.core.world import TERMINATED, TRUNCATED, UNSTARTED
 from aigym.envs.hazard import view
 from aigym.envs.hazard.dynamics import NOWHERE
 from aigym.envs.hazard.maps import WALL, read_map
@@ -47,14 +50,19 @@ class HazardTeam(Lanes, ParallelEnv):
     world: HazardGrid
 
     def __init__(
-        self, render_mode: str | None = None, max_cycles: int | None = None, **settings: Any
+        self,
+        render_mode: str | None = None,
+        max_cycles: int | None = None,
+        observation: str = "dict",
+        display: Any = None,
+        **settings: Any,
     ) -> None:
         """`max_cycles` is PettingZoo's name for `steps`."""
         if max_cycles is not None:
             settings["steps"] = max_cycles
         self.settings = TeamSettings.of(settings)
+        self.world = HazardGrid(self.settings)
         players = self.settings.players
-        Lanes.__init__(self, HazardGrid(self.settings), players, render_mode)
         self.possible_agents = [f"player_{number}" for number in range(players)]
         self.agents: list[str] = []
         self._numbers = {name: number for number, name in enumerate(self.possible_agents)}
@@ -63,7 +71,11 @@ class HazardTeam(Lanes, ParallelEnv):
         fields = [(key, space.dtype, space.shape) for key, space in reported]
         self._reports = np.zeros(players, np.dtype(fields, align=True))
         self._shown = list(self._reported()) if self.settings.share_cues else ["other_cells"]
-        self.observation_spaces = {name: self._player_space() for name in self.possible_agents}
+        Lanes.__init__(self, self.world, players, render_mode, observation, display)
+        self._seed_np_random(secrets.randbits(63))
+        self.observation_spaces = {
+            name: space_in(observation, self._player_space()) for name in self.possible_agents
+        }
         self.action_spaces = {
             name: spaces.Discrete(self.world.actions) for name in self.possible_agents
         }
@@ -72,11 +84,12 @@ class HazardTeam(Lanes, ParallelEnv):
         self.state_space = spaces.Box(0, np.array(highs), dtype=np.int64)
 
     def _reported(self) -> dict[str, spaces.Box]:
+        patch = self.world.dtype["cues"].shape
         others, last = self.settings.players - 1, self.world.level.size**2 - 1
         return {
             "other_cells": spaces.Box(NOWHERE, last, (others,), np.int64),
             "other_hits": spaces.Box(NOWHERE, last, (others,), np.int64),
-            "other_cues": spaces.Box(0, 1, (others, *self.records["cues"].shape[1:]), np.int8),
+            "other_cues": spaces.Box(0, 1, (others, *patch), np.int8),
         }
 
     def _player_space(self) -> spaces.Dict:
@@ -84,7 +97,16 @@ class HazardTeam(Lanes, ParallelEnv):
         shown = {key: reported[key] for key in self._shown}
         return spaces.Dict(self.world.observation_space().spaces | shown)
 
-    def observation_space(self, agent: str) -> spaces.Dict:
+    @property
+    def np_random(self) -> np.random.Generator:
+        """For wrappers. The game's own draws are in its records."""
+        return self._np_random
+
+    @property
+    def np_random_seed(self) -> Any:
+        return self._np_random_seed
+
+    def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Discrete:
@@ -92,7 +114,7 @@ class HazardTeam(Lanes, ParallelEnv):
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
+    ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
         """The one option is `map`. Others only warn, as PettingZoo's own tests pass some."""
         options = dict(options or {})
         text = options.pop("map", None)
@@ -100,12 +122,15 @@ class HazardTeam(Lanes, ParallelEnv):
             warnings.warn(str(unknown("reset option", name, ["map"])), stacklevel=2)
         seeds = np.full(len(self.records), SKIP)
         if seed is not None:
-            seeds[0] = checked_seed(seed) & SEED_MASK
+            seed = checked_seed(seed)
+            seeds[0] = seed & SEED_MASK
         elif self.records["status"][0] == UNSTARTED:
-            seeds[0] = np.random.default_rng().integers(SEED_MASK)
+            seeds[0] = self.np_random_seed & SEED_MASK
         else:
             seeds[0] = CONTINUE
         self._reset_lanes(seeds, None if text is None else {"map": text})
+        if seed is not None:
+            self._seed_np_random(seed)
         fixed = self.settings.fixed if text is None else read_map(text)
         starts = np.array(fixed.starts if fixed else (), np.int64)
         seat(self.records, self._rules, self._table, self._reports, starts)
@@ -144,20 +169,21 @@ class HazardTeam(Lanes, ParallelEnv):
             chosen[self._numbers[name]] = checked_action(actions[name], self.world)
         return chosen
 
-    def _observations(self) -> dict[str, Observation]:
-        keys = self.world.discretes
-        discretes = self._words[:, : len(keys)].tolist()
-        boxes = [(key, box.copy()) for key, box in self._boxes]
-        boxes += [(key, self._reports[key].copy()) for key in self._shown]
-        observations = {}
-        for name in self.agents:
-            number = self._numbers[name]
-            observation = observations[name] = dict(zip(keys, discretes[number]))  # noqa: B905
-            for key, box in boxes:
-                observation[key] = box[number]
+    def _observer(self) -> Callable[[], Any]:
+        self._boxes += [(key, self._reports[key]) for key in self._shown]
+        if self.form == "flat":
+            return Flattener(self._player_space(), self.records, self._reports).rows
+        everyone = functools.partial(self._dicts, slice(None))
+        if self.form == "dict":
+            return everyone
+        write = text_writer(self.world, self._display)
+        return lambda: list(map(write, everyone()))
+
+    def _observations(self) -> dict[str, Any]:
+        seen = self._observe()
         if self._window is not None:
             self.render()
-        return observations
+        return {name: seen[self._numbers[name]] for name in self.agents}
 
     def state(self) -> np.ndarray:
         """Every tile, hazards included, then each player's cell, start, goal and battery."""

@@ -24,7 +24,10 @@ def hazard_display(grid: HazardGrid) -> Display:
             Tile(WALL, "#") if wall else Tile((_IN_SIGHT, PINK, _plain(sign))[cue], sign)
             for wall, cue, sign in zip(seen["walls"].flat, cues, signs, strict=True)
         ]
-        return Scene(tiles, size, f"battery {seen['battery']}" + ("   hit" if seen["hit"] else ""))
+        charging = "   on a charger" * bool(seen["chargers"][row, column])
+        return Scene(
+            tiles, size, f"battery {seen['battery']}{charging}" + "   hit" * bool(seen["hit"])
+        )
 
     instructions = (
         "You are @. Reach each goal, G. A hidden hazard costs a point and sends you back to the "
@@ -35,7 +38,9 @@ def hazard_display(grid: HazardGrid) -> Display:
         instructions += " How far the warnings can be trusted differs from game to game."
     if grid.settings.inversion:
         instructions += " They may be reversed for the whole game, so that red means safe."
-    return Display(instructions, *MOVE_AND_STAY_KEYS, scene)
+    return Display(
+        instructions, *MOVE_AND_STAY_KEYS, scene, ("walls", "chargers", "battery", "hit")
+    )
 
 
 def _plain(sign: str) -> Colour:

@@ -14,7 +14,7 @@ def maze_display(maze: Maze) -> Display:
         underfoot = Tile(rgb(colours[seen["colour"]]), f"colour {seen['colour']}")
         return Scene([underfoot], 1, "new goals" if seen["new_block"] else "")
 
-    return Display(_instructions(maze.settings), *MOVE_KEYS, scene)
+    return Display(_instructions(maze.settings), *MOVE_KEYS, scene, ("colour", "new_block"))
 
 
 def _instructions(settings: MazeSettings) -> str:

@@ -24,4 +24,4 @@ def rooms_display(world: Rooms) -> Display:
             f" All colours draw their cell from the same {world.settings.fewest_concepts} to "
             f"{world.settings.most_concepts} cells."
         )
-    return Display(instructions, *MOVE_KEYS, scene)
+    return Display(instructions, *MOVE_KEYS, scene, ("cell", "colour", "moves_left"))

@@ -20,7 +20,8 @@ def rule_display(world: RuleLearning) -> Display:
     keys = {key: action for action, key in enumerate("123thf")}
     keys |= {"left": LEFT, "up": CENTRE, "right": RIGHT}
     keys_help = "1 2 3: reveal, T H F: answer tool, house or face"
-    return Display(_instructions(world.settings), keys, keys_help, scene)
+    drawn = "what", "where", "feedback", "reveals_left"
+    return Display(_instructions(world.settings), keys, keys_help, scene, drawn)
 
 
 def _instructions(settings: RuleSettings) -> str:

@@ -67,13 +67,14 @@ class RL2:
         self.env.reset(seed=self.setup.seed)
         while training.steps < settings.steps:
             progress = training.steps / settings.steps
+            self.optimiser.param_groups[0]["lr"] = settings.learning_rate_at(progress)
             batch, returns = self.play()
             for _ in range(settings.epochs):
                 for lanes in self.rng.permutation(settings.lanes).reshape(settings.minibatches, -1):
                     self.optimiser.zero_grad()
                     self.loss(batch.of(lanes), progress).backward()
                     torch.nn.utils.clip_grad_norm_(self.network.parameters(), GRADIENT_NORM)
-                    self.optimiser.descend(settings.learning_rate_at(progress))
+                    self.optimiser.step()
             report(returns.tolist())
 
     @torch.inference_mode()

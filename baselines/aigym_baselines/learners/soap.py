@@ -4,6 +4,7 @@ It is Adam, but each matrix moves in the principal axes of its own recent gradie
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import torch
 
@@ -16,8 +17,8 @@ LONGEST_SIDE = 512
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[torch.Tensor]) -> None:
-        super().__init__(parameters, {})
+    def __init__(self, parameters: Iterable[torch.Tensor], lr: float = 1e-3) -> None:
+        super().__init__(parameters, {"lr": lr})
         for parameter in self.param_groups[0]["params"]:
             state = self.state[parameter]
             state["step"] = torch.zeros((), dtype=torch.long)
@@ -28,9 +29,16 @@ class Soap(torch.optim.Optimizer):
                 state[f"spread{side}"] = torch.zeros_like(state[f"axes{side}"])
 
     @torch.no_grad()
-    def descend(self, rate: float) -> None:
-        """The axes are exact eigenvectors. Unlike the paper, no step along an axis exceeds `rate`,
-        since an axis that has just turned can have too small a `square`."""
+    def step(self, closure: Any = None) -> Any:
+        """It departs from the paper in three ways.
+
+        The axes are exact eigenvectors. They are refreshed with the current gradient, before it is
+        used, where the authors refresh them after. And no step along an axis exceeds the learning
+        rate, since an axis that has just turned can have too small a `square`.
+        """
+        with torch.enable_grad():
+            loss = closure and closure()
+        rate = self.param_groups[0]["lr"]
         for parameter, state in self.state.items():
             gradient = parameter.grad
             if gradient is None:
@@ -48,6 +56,7 @@ class Soap(torch.optim.Optimizer):
             square = state["square"] / (1 - MEMORY**step)
             move = (mean / (square.sqrt() + EPSILON)).clamp(-1, 1)
             parameter.sub_(_turned(move, {side: a.T for side, a in axes.items()}), alpha=rate)
+        return loss
 
 
 def _turned_sides(parameter: torch.Tensor) -> list[int]:

@@ -1,0 +1,20 @@
+"""One Stable-Baselines3 policy for all of a team, through SuperSuit. `make examples` runs it."""
+
+import pettingzoo
+import supersuit
+from stable_baselines3 import PPO
+
+import aigym
+from aigym_baselines.sb3 import SB3Agent
+
+env = pettingzoo.make("parallel", "aigym/HazardTeam-v0", observation="flat")
+env = supersuit.black_death_v3(env)  # a stranded player stays on, and sees zeros
+env = supersuit.frame_skip_v0(env, 1)  # wrappers that need every player come after that one
+env = supersuit.pettingzoo_env_to_vec_env_v1(env)
+env = supersuit.concat_vec_envs_v1(env, 4, base_class="stable_baselines3")
+
+model = PPO("MlpPolicy", env, n_steps=64, batch_size=256, n_epochs=2).learn(8000)
+
+agent = SB3Agent(model)
+agent.teammates = True  # it was trained on their cues too
+print(aigym.evaluate(agent, "hazard-team", episodes=10, seed=1))
