@@ -93,7 +93,7 @@ class CloneGraph:
         """(actions, from, to): the probability of each next state, or zeros if nothing counts."""
         smoothed = self.counts + checked("pseudocount", pseudocount, float, (0, LARGEST))
         totals = smoothed.sum(axis=2, keepdims=True)
-        smoothed /= np.where(totals > 0, totals, 1)
+        smoothed /= totals if pseudocount else np.where(totals > 0, totals, 1)
         return smoothed
 
     def decode(self, observations: Any, actions: Any = None) -> Any:
@@ -133,8 +133,7 @@ class CloneGraph:
         visited = np.bincount(path, minlength=len(self)) > 0
         path, size = (visited.cumsum() - 1)[path], int(visited.sum())
         shape = (len(self.counts), size, size)
-        steps = np.array([actions, path[:-1], path[1:]])[:, actions != BREAK]
-        edges = np.ravel_multi_index(tuple(steps), shape)
+        edges = ((actions * size + path[:-1]) * size + path[1:])[actions != BREAK]
         counts = np.bincount(edges, minlength=math.prod(shape)).reshape(shape)
         return CloneGraph(self.labels, self.symbols[visited], counts.astype(float))
 

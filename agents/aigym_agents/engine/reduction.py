@@ -28,6 +28,8 @@ class _Scope(NamedTuple):
     prior: np.ndarray
     claims: np.ndarray
     """(hypotheses, entries): strength · H"""
+    normalisers: np.ndarray
+    """(columns, hypotheses + 1): ln B of each reduced prior, then the full one. NaN until used."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_Scope":
         return self
@@ -75,7 +77,8 @@ class Reduction:
             raise UsageError("The hypotheses claim nothing about any count above zero.")
         chosen, bounds = np.concatenate(entries), np.cumsum([0, *heights])
         stacked = np.ascontiguousarray(np.hstack(claims))
-        self._scope = _Scope(chosen, bounds, engine.priors[chosen], stacked)
+        normalisers = np.full((len(heights), len(stacked) + 1), np.nan)
+        self._scope = _Scope(chosen, bounds, engine.priors[chosen], stacked, normalisers)
         starts = engine.tables.columns["start"]
         self._columns = np.searchsorted(starts, chosen[bounds[:-1]])
 
@@ -135,15 +138,24 @@ class Reduction:
 
 @jitable
 def _log_evidence(
-    prior: np.ndarray, claim: np.ndarray, scale: float, observed: np.ndarray, work: np.ndarray
+    prior: np.ndarray,
+    claim: np.ndarray,
+    scale: float,
+    observed: np.ndarray,
+    work: np.ndarray,
+    normaliser: np.ndarray,
 ) -> float:
-    """ln B(posterior) - ln B(prior), for the prior `prior + scale * claim`."""
+    """ln B(posterior) - ln B(prior), for the prior `prior + scale * claim`.
+
+    The second term never changes, and is kept in `normaliser[0]`.
+    """
     for row in range(len(work)):
         work[row] = prior[row] + scale * claim[row]
-    before = log_beta(work)
+    if math.isnan(normaliser[0]):
+        normaliser[0] = log_beta(work)
     for row in range(len(work)):
         work[row] += observed[row]
-    return log_beta(work) - before
+    return log_beta(work) - normaliser[0]
 
 
 @compiled
@@ -155,7 +167,8 @@ def _free_energies(scope: _Scope, counts: np.ndarray) -> np.ndarray:
         prior, observed, work = scope.prior[low:high], counts[low:high], spare[low:high]
         if largest(observed) == 0:
             continue
-        full = _log_evidence(prior, prior, 0.0, observed, work)
+        known = scope.normalisers[column]
+        full = _log_evidence(prior, prior, 0.0, observed, work, known[-1:])
         reduced = 0.0
         for hypothesis in range(len(energies)):
             differs = hypothesis == 0  # neighbours often agree on a column, and share its evidence
@@ -163,7 +176,7 @@ def _free_energies(scope: _Scope, counts: np.ndarray) -> np.ndarray:
                 differs |= scope.claims[hypothesis, entry] != scope.claims[hypothesis - 1, entry]
             if differs:
                 claim = scope.claims[hypothesis, low:high]
-                reduced = _log_evidence(prior, claim, 1.0, observed, work)
+                reduced = _log_evidence(prior, claim, 1.0, observed, work, known[hypothesis:])
             energies[hypothesis] += full - reduced
     return energies
 
