@@ -5,11 +5,11 @@ import supersuit
 from stable_baselines3 import PPO
 
 import aigym
+from aigym.wrappers import EveryoneStays
 from aigym_baselines.sb3 import SB3Agent
 
 env = pettingzoo.make("parallel", "aigym/HazardTeam-v0", observation="flat")
-env = supersuit.black_death_v3(env)  # a stranded player stays on, and sees zeros
-env = supersuit.frame_skip_v0(env, 1)  # wrappers that need every player come after that one
+env = EveryoneStays(env)  # in place of black_death_v3. Other wrappers go after it
 env = supersuit.pettingzoo_env_to_vec_env_v1(env)
 env = supersuit.concat_vec_envs_v1(env, 4, base_class="stable_baselines3")
 

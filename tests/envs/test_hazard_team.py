@@ -16,6 +16,7 @@ from pettingzoo import test as checks
 from aigym import UsageError
 from aigym.envs.core.grid import LEFT, RIGHT, STAY
 from aigym.envs.hazard.team_dynamics import resolve_collisions
+from aigym.wrappers import EveryoneStays
 
 ID = "aigym/HazardTeam-v0"
 CORRIDOR = "SSS..C.....X"
@@ -159,3 +160,22 @@ def test_a_map_given_to_reset_seats_every_player():
     env = started(render_mode="ansi")
     env.reset(options={"map": CORRIDOR})
     assert env.render().startswith("@ @ @ ")
+
+
+def test_a_wrapper_keeps_stranded_players_until_the_end():
+    env = EveryoneStays(pettingzoo.make("parallel", ID, observation="flat", battery=20, steps=24))
+    plain = pettingzoo.make("parallel", ID, observation="flat", battery=20, steps=24)
+    rng, left_early = np.random.default_rng(0), 0
+    for seed in range(30):
+        env.reset(seed=seed), plain.reset(seed=seed)
+        stranded = dict.fromkeys(plain.agents, False)
+        while plain.agents:
+            assert env.agents == plain.possible_agents
+            left_early += len(plain.agents) < 3
+            actions = dict(zip(env.agents, rng.integers(5, size=3), strict=True))
+            (seen, rewards, terminated, truncated, _), own = env.step(actions), plain.step(actions)
+            stranded |= own[2]
+            assert (len(seen), rewards) == (3, dict.fromkeys(seen, 0) | own[1])
+            assert any([*terminated.values(), *truncated.values()]) == (not plain.agents)
+        assert (env.agents, terminated) == ([], stranded)
+    assert left_early
