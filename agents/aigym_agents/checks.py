@@ -48,7 +48,8 @@ def checked_numbers(name: str, values: Any) -> np.ndarray:
         raise UsageError(f"{name} must be a rectangular array of numbers.") from None
     if array.ndim == 0 or array.size == 0:
         raise UsageError(f"{name} must be an array of numbers, not {values!r}.")
-    refuse_entry(name, array, ~(abs(array) <= LARGEST), f"but must be within ±{LARGEST:g}")
+    if not -LARGEST <= array.min() <= array.max() <= LARGEST:  # which a NaN fails too
+        refuse_entry(name, array, ~(abs(array) <= LARGEST), f"but must be within ±{LARGEST:g}")
     array.flags.writeable = False
     return array
 

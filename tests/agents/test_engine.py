@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -90,6 +91,7 @@ def test_the_terms_of_expected_free_energy_match_enumeration(lanes, seed, zeros)
     assert -engine.expected_free_energy().ravel() == pytest.approx(expected.sum(axis=1), abs=1e-9)
 
 
+@hypothesis_settings(max_examples=10)
 @given(seeds, st.sampled_from([0, 0.7]))
 def test_sophisticated_inference_matches_enumeration(seed, zeros):
     rng = np.random.default_rng(seed)

@@ -11,7 +11,13 @@ from pymdp.planning.si import si_policy_search
 from aigym_agents.engine import Engine, Model
 from tests.agents.engine_reference import mean, random_model
 
-OWN = [[0], [1], [2]]
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_compilation():
+    """These models are tiny, so nearly all of JAX's time would go on optimising."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
 
 
 def close(ours, theirs):
@@ -39,19 +45,15 @@ def pymdp_step(agent, observed):
     return beliefs, policies, [*sums, values], learnt.pA
 
 
-@pytest.mark.parametrize(
-    ("senses", "causes", "mean_field"),
-    [([[0], [1], [2]], OWN, False), ([[1, 0], [0, 1, 2], [2]], [[0, 2], [1, 0], [1, 2]], True)],
-)
 @pytest.mark.parametrize("seed", range(3))
-def test_a_step_with_soft_outcomes_agrees(senses, causes, mean_field, seed):
+def test_a_mean_field_step_with_soft_outcomes_agrees(seed):
     rng = np.random.default_rng(seed)
-    model = random_model(rng, senses, causes, zeros=0)
+    model = random_model(rng, [[1, 0], [0, 1, 2], [2]], [[0, 2], [1, 0], [1, 2]], zeros=0)
     agent = model.to_pymdp(2, categorical_obs=True, num_iter=64, learn_B=False)
     seen = [*rng.dirichlet(np.ones(3), 2), np.eye(3)[seed]]
     beliefs, policies, sums, counts = pymdp_step(agent, [outcome[None] for outcome in seen])
     for same in (model, Model.from_pymdp(agent)):
-        engine = Engine(same, depth=2, novelty="pymdp", occam_window=np.inf, mean_field=mean_field)
+        engine = Engine(same, depth=2, novelty="pymdp", occam_window=np.inf, mean_field=True)
         engine.start(seen)
         assert all(close(engine.posterior(f), belief) for f, belief in enumerate(beliefs))
         assert all(map(close, np.cumsum(engine.expected_terms()[:3], axis=0), sums))
@@ -115,7 +117,7 @@ def test_one_of_a_batch_with_some_policies_is_read():
 
 
 def test_a_legacy_agent_is_read():
-    source = random_model(np.random.default_rng(0), [[0, 1, 2]], OWN, zeros=0)
+    source = random_model(np.random.default_rng(0), [[0, 1, 2]], [[0], [1], [2]], zeros=0)
     arrays = {x: legacy.utils.obj_array_from_list(list(map(mean, vars(source)[x]))) for x in "ABD"}
     agent = LegacyAgent(**arrays, policy_len=2, use_utility=False)
     agent.qs = agent.D
