@@ -1,6 +1,7 @@
 """The steps of the trial in hand, kept for smoothing and learning."""
 
 import math
+from typing import Any
 
 import numpy as np
 
