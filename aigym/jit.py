@@ -1,7 +1,6 @@
 """How this project compiles a function."""
 
 import contextlib
-import functools
 import hashlib
 import secrets
 from collections.abc import Callable
@@ -12,15 +11,13 @@ from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
 
+from aigym.fingerprint import fingerprint
 from aigym.interpreted import interpreted
-from aigym.sources import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Record = Any
 """One record of a NumPy structured array, with its fields as attributes."""
-
-_fingerprint = functools.cache(fingerprint)
 
 # numba tells compiled functions apart by counters of the process. Cached code from two processes
 # can then share a symbol, and one links to the other's callees. Random numbers cannot meet.
@@ -28,14 +25,19 @@ FunctionIdentity._unique_ids = iter(lambda: secrets.randbits(63), None)  # type:
 
 
 class _SafeCache(FunctionCache):
-    """numba's cache, with files of its own for each signature.
+    """numba's cache, with files of its own for each signature and each version of the code.
 
+    numba's own key misses changes to a callee, or to a constant, in another file.
     numba numbers a function's signatures through one shared index. Two processes on a cold cache
     can take the same number, after which one signature runs the other's machine code.
     """
 
+    def __init__(self, dispatcher: Any) -> None:
+        super().__init__(dispatcher.py_func)
+        self._dispatcher = dispatcher
+
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        key = super()._index_key(sig, codegen)
+        key = sig, codegen.magic_tuple(), fingerprint(self._dispatcher)
         name = f"{self._impl.filename_base}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}"
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
@@ -75,19 +77,14 @@ def inlined(function: Function) -> Function:
     return _registered(function, inline="always")
 
 
-def compiled(function: Function, *also_from: str, **options: Any) -> Function:
-    """An entry point from Python, compiled on first use and cached on disk.
-
-    numba's cache misses edits to a callee in another file. It names its files after the function,
-    so the name takes a fingerprint of the module's imports, and of the modules in `also_from`.
-    """
+def compiled(function: Function, **options: Any) -> Function:
+    """An entry point from Python, compiled on first use and cached on disk."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return cast(Function, interpreted(function))
-    function.__qualname__ += "_" + _fingerprint(function.__module__, *also_from)
     options["no_cfunc_wrapper"] = True
     dispatcher: Any = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError):  # no folder can hold a cache
-        dispatcher._cache = _SafeCache(function)
+        dispatcher._cache = _SafeCache(dispatcher)
     return cast(Function, dispatcher)
 
 

@@ -1,10 +1,10 @@
 """Suites: named sets of tasks, on which agents get one overall rank."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from aigym.errors import unknown
+from aigym.errors import UsageError, unknown
 from aigym.registry import BUILT_IN
 
 if TYPE_CHECKING:
@@ -25,6 +25,15 @@ class Suite:
     name: str
     tasks: "Sequence[str | Task]"
     composites: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        several = isinstance(self.tasks, Iterable) and not isinstance(self.tasks, str)
+        object.__setattr__(self, "tasks", tuple(self.tasks) if several else (self.tasks,))
+        if not self.tasks:
+            raise UsageError(f"The suite {self.name} has no tasks.")
+        for name, agents in self.composites.items():
+            if len(agents) != len(self.tasks):
+                raise UsageError(f"{name} needs an agent for each of {len(self.tasks)} tasks.")
 
 
 _WORLDS = ("maze", "rooms", "rule", "geocaching", "hazard")

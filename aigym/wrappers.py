@@ -15,7 +15,7 @@ class EveryoneStays(BaseParallelWrapper):
     """
 
     @property
-    def agents(self) -> list[str]:  # type: ignore[override]
+    def agents(self) -> list[str]:
         return list(self.env.possible_agents) if self.env.agents else []
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:

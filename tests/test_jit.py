@@ -65,3 +65,13 @@ def test_it_runs_where_the_cache_cannot_be_written(run, tmp_path):
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     assert run(before=no_room) == ["6", "0"]
     assert not list((tmp_path / "__pycache__").iterdir())
+
+
+def test_the_cache_follows_the_code_in_memory_and_the_values_that_it_reads(run, tmp_path):
+    edit = f"import caller; open('callee.py', 'w').write({CALLEE.format(5)!r})"
+    assert run(before=edit) == ["6", "0"]
+    assert run() == ["15", "0"]
+    (tmp_path / "callee.py").write_text(CALLEE.format("RATE") + "RATE = int(open('rate').read())")
+    for rate, expected in (("1", ["3", "0"]), ("7", ["21", "0"]), ("1", ["3", "1"])):
+        (tmp_path / "rate").write_text(rate)
+        assert run() == expected

@@ -13,6 +13,7 @@ from aigym_agents.fitting import read_subjects
 from aigym_baselines.shipped import Trained
 from aigym_baselines.storage import RunFiles
 from aigym_baselines.trainer import Trainer
+from aigym_leaderboard.verification import verify
 
 RELEASED = Path(__file__).parent / "released"
 RETURNS = {
@@ -81,3 +82,7 @@ def test_a_step_table_replays():
     [block] = subject.blocks
     assert (subject.name, block.task.name, len(block.steps)) == ("s01", "rule", 11)
     assert block.correct == [True, False, False, True]
+
+
+def test_a_result_of_shipped_weights_still_verifies():
+    assert verify(RELEASED / "q-learning.json", seed=1).flags == []

@@ -36,6 +36,12 @@ class Entrant:
         return getattr(self.factory, name, getattr(_unwrapped(self.factory), name, default))
 
     @property
+    def ours(self) -> bool:
+        """Whether it is our code, which a yardstick of a user's task need not be."""
+        module = getattr(_unwrapped(self.factory), "__module__", "")
+        return bool(self.built_in) and module.startswith(("aigym.", "aigym_"))
+
+    @property
     def knowledge(self) -> Knowledge:
         if self.attribute("informed", False):
             return "informed"

@@ -4,13 +4,14 @@ import importlib.metadata
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
+import pydantic
 
-from aigym.errors import DISTRIBUTION
+from aigym.errors import DISTRIBUTION, AgentError
 from aigym.harness.entrants import Entrant, fits, resolve
 from aigym.harness.job import Job
 from aigym.harness.run import Run, play_run
 from aigym.harness.storage.plain import digest, plain_settings
-from aigym.harness.storage.result import Result
+from aigym.harness.storage.result import Result, cause_of
 from aigym.tasks.lookup import get_task
 from aigym.tasks.seeds import evaluation_seeds
 from aigym.tasks.task import Factory, Task
@@ -77,31 +78,35 @@ def combine(
     names = dict.fromkeys(name for run in runs for name in run.episode_metrics)
     undefined = [None] * len(seeds)
     training_steps = sum(run.counted_steps + (run.declared_steps or 0) for run in runs)
-    return Result.model_validate(
-        {
-            "task": task.name,
-            "task_version": task.version,
-            "task_settings": plain_settings(task.departures),
-            "agent": agent,
-            "agent_settings": runs[0].settings,
-            "knowledge": runs[0].knowledge,
-            "sees_teammates": runs[0].sees_teammates,
-            "repeatable": runs[0].repeatable,
-            "training_steps": training_steps // len(runs),
-            "training_declared": any(run.declared_steps for run in runs),
-            "training_known": all(r.counted_steps or r.declared_steps is not None for r in runs),
-            "trained_on": runs[0].trained_on,
-            "package_version": importlib.metadata.version(DISTRIBUTION),
-            "seconds_per_step": sum(run.seconds for run in runs) / sum(run.steps for run in runs),
-            "seeds": list(seeds),
-            "returns": [run.returns for run in runs],
-            "random_returns": scale["random"].returns,
-            "oracle_returns": scale["oracle"].returns if "oracle" in scale else None,
-            "lengths": [run.lengths for run in runs],
-            "episode_metrics": {
-                name: [run.episode_metrics.get(name, undefined) for run in runs] for name in names
-            },
-            "curve": np.mean([run.curve for run in runs], axis=0).tolist(),
-            "learning_curves": [run.learning_curve for run in runs],
-        }
-    )
+    fields = {
+        "task": task.name,
+        "task_version": task.version,
+        "task_settings": plain_settings(task.departures),
+        "agent": agent,
+        "agent_settings": runs[0].settings,
+        "knowledge": runs[0].knowledge,
+        "sees_teammates": runs[0].sees_teammates,
+        "repeatable": runs[0].repeatable,
+        "training_steps": training_steps // len(runs),
+        "training_declared": any(run.declared_steps for run in runs),
+        "training_known": all(r.counted_steps or r.declared_steps is not None for r in runs),
+        "trained_on": runs[0].trained_on,
+        "package_version": importlib.metadata.version(DISTRIBUTION),
+        "seconds_per_step": sum(run.seconds for run in runs) / sum(run.steps for run in runs),
+        "seeds": list(seeds),
+        "returns": [run.returns for run in runs],
+        "random_returns": scale["random"].returns,
+        "oracle_returns": scale["oracle"].returns if "oracle" in scale else None,
+        "lengths": [run.lengths for run in runs],
+        "episode_metrics": {
+            name: [run.episode_metrics.get(name, undefined) for run in runs] for name in names
+        },
+        "curve": np.mean([run.curve for run in runs], axis=0).tolist(),
+        "learning_curves": [run.learning_curve for run in runs],
+    }
+    try:
+        return Result.model_validate(fields)
+    except pydantic.ValidationError as error:
+        raise AgentError(
+            f"{agent} on {task.label} gave no valid result: {cause_of(error)}."
+        ) from None

@@ -30,6 +30,7 @@ Watcher = Callable[[Any, Any], None]
 
 MOST_AT_ONCE, MOST_STEPS_AT_ONCE = 256, 2**21
 """The episodes that a batched agent plays together, and the steps that they can take in all."""
+_CARRIED_OVER: list[Factory] = []
 _PROTOCOL = ("reset", "act", "observe")
 
 
@@ -172,7 +173,7 @@ class Job:
         return copy.deepcopy(self.agent, memo)
 
     def _seeded(self, occasion: int | str) -> contextlib.AbstractContextManager[None]:
-        if self.entrant.built_in and isinstance(self.stages[0], Solo | Team):
+        if self.entrant.ours and isinstance(self.stages[0], Solo | Team):
             return contextlib.nullcontext()  # our own code never draws from the global streams
         return global_streams(self.run, occasion)
 
@@ -203,17 +204,26 @@ class Job:
         )
 
     @contextlib.contextmanager
-    def without_carry_over(self, seed: int) -> Iterator[None]:
-        """Plays `seed` before and after, and refuses an agent that did not act the same."""
-        had_torch = "torch" in sys.modules
-        before = self.play(seed).actions
+    def without_carry_over(self, seeds: Sequence[int]) -> Iterator[None]:
+        """Plays the first seed before and after, and refuses an agent that did not act the same.
+
+        It stays refused in this process, where it may since have learned all that it can.
+        """
+
+        def actions() -> list[list[Any]]:
+            first = seeds[: min(self.at_once, 2)]  # a batch of one trips up some networks
+            return [episode.actions.tolist() for episode in self.episodes(first)]
+
+        factory, had_torch = self.entrant.factory, "torch" in sys.modules
+        before = actions()
         if had_torch != ("torch" in sys.modules):  # it came too late to be seeded
-            before = self.play(seed).actions
+            before = actions()
         yield
-        if not np.array_equal(before, self.play(seed).actions):
+        if before != actions() or any(factory is other for other in _CARRIED_OVER):
+            _CARRIED_OVER.append(factory)
             raise AgentError(
-                f"{self.entrant.name} acted differently on {self.task.label} when seed {seed} was "
-                "played again, so something carries over between episodes. Keep what it learns on "
-                "self, not in a class, a module or a closure, and seed its own generators from "
+                f"{self.entrant.name} acted differently on {self.task.label} when seed {seeds[0]} "
+                "was played again, so something carries over between episodes. Keep what it learns "
+                "on self, not in a class, a module or a closure, and seed its own generators from "
                 "the rng of reset(). If it cannot repeat itself, set repeatable = False."
             )

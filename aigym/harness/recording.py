@@ -44,6 +44,7 @@ def record(
     import minari
     from minari.dataset.minari_storage import MinariStorage
     from minari.namespace import NAMESPACE_METADATA_FILENAME
+    from minari.serialization import serialize_space
     from minari.storage import get_dataset_path
 
     task = get_task(task)
@@ -60,6 +61,10 @@ def record(
     folder = Path(get_dataset_path() if out is None else out, dataset_id).expanduser().absolute()
     if folder.exists():
         raise UsageError(f"{folder} exists. Give the dataset another version with --id.")
+    try:
+        serialize_space(task.world().observation_space())
+    except NotImplementedError as error:
+        raise UsageError(f"Minari cannot store the observations of {task.name}: {error}") from None
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         draft = Path(scratch, "dataset")

@@ -13,6 +13,7 @@ import pydantic
 from aigym.harness.job import Job
 from aigym.harness.storage.plain import plain_settings, plain_text
 from aigym.harness.storage.result import MAX_CURVE_POINTS, MAX_NAME, Knowledge, defined_means
+from aigym.tasks.briefing import has_method
 
 CURVE_POINTS = 50
 
@@ -52,8 +53,8 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
     metrics: dict[str, list[float | None]] = collections.defaultdict(lambda: [None] * len(seeds))
     returns, lengths, seconds = [], [], []
     entrant, episodes = job.entrant, job.episodes(seeds)
-    doubted = entrant.repeatable and not entrant.built_in  # the tests hold ours to it
-    with job.without_carry_over(seeds[0]) if doubted else contextlib.nullcontext():
+    doubted = entrant.repeatable and not entrant.ours  # the tests hold ours to it
+    with job.without_carry_over(seeds) if doubted else contextlib.nullcontext():
         for index in range(len(seeds)):
             started = time.perf_counter()
             episode = next(episodes)
@@ -65,6 +66,8 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
             earned += np.interp(edges * steps, np.arange(steps + 1), so_far)
             for name, value in {**episode.agent_metrics, **job.task.metrics(episode)}.items():
                 metrics[name][index] = float(value) if math.isfinite(value) else None
+    if has_method(job.agent, "run_ended"):
+        job.agent.run_ended()
     batches = np.arange(0, len(seeds), job.at_once)
     rates = np.add.reduceat(seconds, batches) / np.add.reduceat(lengths, batches)
     untrained = 0 if entrant.built_in and not job.counted_steps else None

@@ -68,6 +68,7 @@ class Agent(Protocol):
         trained_on: the task on which those weights were trained.
         beliefs(), belief_labels: named arrays for plots, and names for their entries.
         episode_metrics(): named numbers about the episode just ended, saved with the task's.
+        run_ended(): is called on the agent as it was built, after all of its episodes.
         lanes_ended(mask): in a batch, is told which lanes have ended, as (lanes,) booleans.
         action_values(): log preferences before precision is applied, for fitting.
     """

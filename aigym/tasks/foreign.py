@@ -1,9 +1,11 @@
 """Any Gymnasium environment with discrete actions, as a task."""
 
+import contextlib
 import dataclasses
 import functools
 import itertools
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
@@ -12,7 +14,8 @@ from gymnasium import spaces
 
 from aigym.envs.core.forms import space_in
 from aigym.envs.core.single import checked_action
-from aigym.errors import UsageError, import_users
+from aigym.errors import UsageError, import_users, load
+from aigym.tasks.seeds import TRAINING
 from aigym.tasks.task import Task
 from aigym.tasks.text import converter
 
@@ -21,13 +24,20 @@ MOST_STEPS = 100_000
 """In an episode of an environment that has no time limit."""
 
 
+@contextlib.contextmanager
+def _blamed_on(env_id: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        cause = " ".join(str(error).partition(" was raised from")[0].split())
+        raise UsageError(f"Gymnasium's {env_id} raised {type(error).__name__}: {cause}") from error
+
+
 class ForeignWorld:
     """What the harness asks of a `World`, read off a Gymnasium environment."""
 
     def __init__(self, env: Any, settings: dict[str, Any]) -> None:
         self.settings = settings
-        self.spec = gymnasium.spec(env.spec.id)
-        """As registered, without `settings`."""
         self.horizon = env.spec.max_episode_steps or MOST_STEPS
         self.actions = int(env.action_space.n)
         self.action_names = tuple(f"action {number}" for number in range(self.actions))
@@ -50,17 +60,25 @@ class ForeignEnv(gymnasium.Wrapper):
         self._convert = converter(form, self.world, env.observation_space, display)
         self._first_action = int(env.action_space.start)
         self.action_space = spaces.Discrete(self.world.actions)
-        self._steps = 0
+        self._steps, self._id = 0, env.spec.id
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self._steps = 0
-        self.unconverted, info = self.env.reset(seed=seed, options=options)
+        with _blamed_on(self._id):
+            try:
+                self.unconverted, info = self.env.reset(seed=seed, options=options)
+            except (ValueError, OverflowError):
+                if seed is None or seed < 2**32:
+                    raise
+                # Some take only 32 bits. The top one still keeps training and evaluation apart.
+                short = seed % 2**31 + 2**31 * (seed in TRAINING)
+                self.unconverted, info = self.env.reset(seed=short, options=options)
         return self._convert(self.unconverted), info
 
     def step(self, action: Any) -> Any:
         action = self._first_action + checked_action(action, self.world)
         self.unconverted, paid, terminated, truncated, info = self.env.step(action)
-        reward, name = float(paid), self.env.unwrapped.spec.id  # type: ignore[union-attr]
+        reward, name = float(paid), self._id
         if not math.isfinite(reward):
             raise UsageError(f"{name} paid a reward of {reward}.")
         self._steps += 1
@@ -81,11 +99,20 @@ class ForeignEnv(gymnasium.Wrapper):
 class GymnasiumTask(Task):
     """Its settings are keywords of `gymnasium.make`. It has no oracle, and so no score."""
 
+    spec: Any = None
+    """Its own copy, so that a worker need not have registered the id."""
+
     @classmethod
     def of(cls, env_id: str) -> "GymnasiumTask":
         """`env_id` may start with the module that registers it, as in `popgym:popgym-...`."""
-        name = env_id.rpartition(":")[2]
-        return cls(summary=f"Gymnasium's {name}", name=PREFIX + name, env_id=env_id)
+        module, _, name = env_id.rpartition(":")
+        if module:
+            import_users(module)
+        with _blamed_on(name):
+            spec = gymnasium.spec(name)
+            if str(spec.entry_point).startswith("__main__:"):  # which a worker could not import
+                spec = dataclasses.replace(spec, entry_point=load(str(spec.entry_point)))
+        return cls(summary=f"Gymnasium's {name}", name=PREFIX + name, env_id=name, spec=spec)
 
     def length_names(self) -> list[str]:
         return ["max_episode_steps"]
@@ -99,8 +126,7 @@ class GymnasiumTask(Task):
         return []
 
     def _default_values(self) -> dict[str, Any]:
-        spec = self.world().spec
-        return {**spec.kwargs, "max_episode_steps": spec.max_episode_steps}
+        return {**self.spec.kwargs, "max_episode_steps": self.spec.max_episode_steps}
 
     def _values(self, world: Any) -> dict[str, Any]:
         return self._default_values() | world.settings
@@ -116,17 +142,11 @@ class GymnasiumTask(Task):
             return env.world
 
     def _make(self, keywords: dict[str, Any]) -> Any:
-        module, _, name = self.env_id.rpartition(":")
-        if module:
-            import_users(module)
-        form = keywords.get("observation", "dict")
+        name, form = self.env_id, keywords.get("observation", "dict")
         keywords = {key: value for key, value in keywords.items() if key != "observation"}
-        try:
-            env = gymnasium.make(name, **keywords)
-        except Exception as error:
-            cause = " ".join(str(error).partition(" was raised from")[0].split())
-            cause = f"{type(error).__name__}: {cause}"
-            raise UsageError(f"Gymnasium could not make {name!r}. {cause}") from error
+        with _blamed_on(name):
+            # Gymnasium's checker does not survive a refused first seed.
+            env = gymnasium.make(self.spec, **{"disable_env_checker": True} | keywords)
         if not isinstance(env.action_space, spaces.Discrete):
             kind = type(env.action_space).__name__
             raise UsageError(f"{name} takes {kind} actions, but a task needs Discrete ones.")

@@ -27,7 +27,7 @@ def get_task(task: str | Task) -> Task:
             - `gym:FrozenLake-v1`: any Gymnasium id with `Discrete` actions.
     """
     if isinstance(task, Task):
-        return _unmistakable(task.checked())
+        return _as_registered(task.checked()).checked()
     if not isinstance(task, str):
         raise UsageError(f"A task is given as a name or a Task, not as {task!r:.80}.")
     base, *changes = _BEFORE_A_SETTING.split(task.strip().rstrip(","))
@@ -65,7 +65,7 @@ def register_installed(wanted: str = "") -> None:
     for point in points.select(name=wanted) or points:
         try:
             offered = point.load()
-            if isinstance(offered, Task) and not _names_of(offered):
+            if isinstance(offered, Task) and point.name not in TASKS and not _names_of(offered):
                 register_task(dataclasses.replace(offered, name=point.name))
         except Exception as error:
             problem = f"The installed task {point.name} ({point.value}) failed to load: {error}"
@@ -103,13 +103,16 @@ def _names_of(task: Task) -> list[str]:
     return names
 
 
-def _unmistakable(task: Task) -> Task:
-    """Results are filed by name, so no other world or defaults may take a registered one."""
+def _as_registered(task: Task) -> Task:
+    """Results are filed by name, so a registered one always has the same world and defaults."""
     if not task.name:
         raise UsageError(f"{task!r} needs a name.")
-    if entry := TASKS.get(task.name):
-        world = load(entry.world) if isinstance(entry.world, str) else entry.world
-        same_world = world.__qualname__ == getattr(task.world_class, "__qualname__", None)
-        if entry.task is not task and not (same_world and task.defaults == entry.defaults):
-            raise UsageError(f"The name {task.name!r} is in use by another task. Choose another.")
-    return task
+    if (entry := TASKS.get(task.name)) is None:
+        return task
+    world = load(entry.world) if isinstance(entry.world, str) else entry.world
+    if world.__qualname__ == getattr(task.world_class, "__qualname__", None):
+        if task.defaults == entry.defaults:
+            return task
+        if isinstance(entry.task, Task) and task.defaults == entry.task.defaults:
+            return dataclasses.replace(task, defaults=entry.defaults)
+    raise UsageError(f"The name {task.name!r} is in use by another task. Choose another.")

@@ -84,7 +84,7 @@ class Task:
         self._check_names([name.removeprefix(TEST) for name in settings])
         tested = {TEST + name: value for name, value in settings.items()}
         implied = {name: value for name, value in tested.items() if name in self.defaults}
-        return dataclasses.replace(self, settings={**implied, **self.settings, **settings})
+        return dataclasses.replace(self, settings={**self.settings, **implied, **settings})
 
     def with_test_settings(self, **settings: Any) -> Self:
         """A variant that trains as this task does, and is scored with these settings.

@@ -26,7 +26,11 @@ def check_agent(agent: str | Factory, task: str | Task = "abcd") -> None:
     """
     job = Job(agent, task)
     seed, other = evaluation_seeds(2, seed=0)
-    with job.without_carry_over(seed) if job.entrant.repeatable else contextlib.nullcontext():
+    with (
+        job.without_carry_over([seed, other])
+        if job.entrant.repeatable
+        else contextlib.nullcontext()
+    ):
         job.play(other)
     watched = job.play(seed, watch=lambda env, playing: _check_optional_methods(playing, job))
     if job.entrant.repeatable and not np.array_equal(watched.actions, job.play(seed).actions):

@@ -1,10 +1,12 @@
 """A language model as an agent, through any server that speaks OpenAI's chat protocol."""
 
 import concurrent.futures
+import contextlib
 import copy
 import json
 import os
 import re
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +14,6 @@ from typing import Any, Self
 import numpy as np
 
 from aigym.errors import UsageError, require_extra
-from aigym.harness.storage import write_atomically
 from aigym.harness.storage.plain import digest
 from aigym.settings import checked
 from aigym.tasks.briefing import Briefing
@@ -23,6 +24,7 @@ import openai  # noqa: E402
 
 KEPT_ANSWERS = Path("aigym-answers")
 FORMAT = 1
+_MAY_HOLD_KEYS = "extra_headers", "extra_query"
 _THOUGHTS = re.compile(r"<think>.*?(</think>|$)", re.DOTALL)
 
 
@@ -30,8 +32,8 @@ class LanguageModel:
     """Reads the text form, with the instructions that a person gets, and names an action.
 
     An answer that names none is counted in the metric `unanswered`, and a random action stands in.
-    If the server fails, the answers so far are saved in `aigym-answers/`, and the same evaluation
-    then goes on from there.
+    Until a run ends, its answers are kept in `aigym-answers/`, so that the same evaluation goes on
+    from there after a failure.
 
     Args:
         model: its name on the server.
@@ -61,7 +63,8 @@ class LanguageModel:
         self.__name__ = model
         self.batched = checked("concurrency", concurrency, int, (1, 256))
         memory = memory if memory is None else checked("memory", memory, int, (0, 10**9))
-        self.settings: dict[str, Any] = {"model": model, "memory": memory, **request}
+        shown = {name: value for name, value in request.items() if name not in _MAY_HOLD_KEYS}
+        self.settings: dict[str, Any] = {"model": model, "memory": memory, **shown}
         self._request = {"model": model, **request}
         # The key for one service must not go to another.
         key = api_key or (None if base_url else os.environ.get("OPENAI_API_KEY")) or "none"
@@ -85,12 +88,23 @@ class LanguageModel:
             f"{briefing.instructions} An episode lasts at most {briefing.horizon:,} steps. "
             f"At each step, end your reply with one of these actions: {', '.join(self._names)}."
         )
-        whose = [str(self._client.base_url), repr(self.settings), briefing.task, self._system]
-        self._file = KEPT_ANSWERS / f"{digest(whose)}.json"
+        whose = [
+            str(self._client.base_url),
+            repr(self.settings),
+            briefing.task,
+            self._system,
+            briefing.run,
+        ]
+        self._file, self._lock = KEPT_ANSWERS / f"{digest([FORMAT, whose])}.jsonl", threading.Lock()
         self._answers: dict[str, int | None] = {}
-        if self._file.exists():
-            self._answers = json.loads(self._file.read_bytes())["answers"]
-            self._file.unlink()  # so that no later evaluation is served old answers
+        for line in self._file.read_bytes().splitlines() if self._file.exists() else ():
+            with contextlib.suppress(ValueError):  # a line that a kill cut short
+                self._answers |= json.loads(line)
+
+    def run_ended(self) -> None:
+        """No later evaluation may be served old answers."""
+        self._answers.clear()
+        self._file.unlink(missing_ok=True)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return copy.copy(self)
@@ -108,15 +122,8 @@ class LanguageModel:
 
     def act(self) -> np.ndarray:
         playing, actions = np.flatnonzero(~self._ended).tolist(), np.zeros(len(self._rngs), int)
-        try:
-            with concurrent.futures.ThreadPoolExecutor(len(playing)) as pool:
-                answers = list(pool.map(self._answer, playing))
-        except openai.OpenAIError as error:
-            write_atomically(self._file, json.dumps({"format": FORMAT, "answers": self._answers}))
-            raise UsageError(
-                f"The server failed: {' '.join(str(error).split()):.200} Its "
-                f"{len(self._answers):,} answers are in {self._file}. Run this again to go on."
-            ) from None
+        with concurrent.futures.ThreadPoolExecutor(len(playing)) as pool:
+            answers = list(pool.map(self._answer, playing))
         for lane, answer in zip(playing, answers, strict=True):
             self._unanswered[lane] += answer is None
             actions[lane] = (
@@ -130,12 +137,19 @@ class LanguageModel:
         if key not in self._answers:
             recent = chat if memory is None else chat[-2 * memory - 1 :]
             messages: Any = [{"role": "system", "content": self._system}, *recent]
-            choices = self._client.chat.completions.create(
-                messages=messages, **self._request
-            ).choices
-            reply = _THOUGHTS.sub("", (choices and choices[0].message.content) or "")
+            try:
+                answer = self._client.chat.completions.create(messages=messages, **self._request)
+                reply = _THOUGHTS.sub("", answer.choices[0].message.content or "")
+            except Exception as error:  # a reply that is not of the protocol fails in many ways
+                raise UsageError(
+                    f"The server failed: {error!r:.200}. Its answers so far are in {self._file}. "
+                    "Run this again to go on."
+                ) from None
             named = self._named.findall(" ".join(reply.casefold().split()))
             self._answers[key] = self._names.index(named[-1]) if named else None
+            KEPT_ANSWERS.mkdir(exist_ok=True)
+            with self._lock, self._file.open("a") as file:
+                file.write("\n" + json.dumps({key: self._answers[key]}))
         return self._answers[key]
 
     def observe(

@@ -80,7 +80,10 @@ def bench(
             "with training_steps = 0."
         )
     suites = RANKED if chosen in (None, *RANKED) or suite == "all" else (chosen,)
-    return Bench(rank(report.results, joining, suites, cut), report, notes)
+    leaderboard = rank(report.results, joining, suites, cut)
+    if suites is not RANKED and not leaderboard.overalls:
+        notes.append("There is no overall table: it needs a reference above random on every task.")
+    return Bench(leaderboard, report, notes)
 
 
 def costs(stored: Iterable[Result]) -> dict[tuple[str, str], float]:
@@ -98,7 +101,7 @@ def _line_ups(
     tasks: list[Task], suite: Suite | None, agents: list[Named]
 ) -> list[tuple[Task, list[Named]]]:
     """Each task that is to be played, with the named agents that play it."""
-    in_suite = [*map(get_task, _each((suite or CORE).tasks))] if suite or not tasks else []
+    in_suite = [*map(get_task, (suite or CORE).tasks)] if suite or not tasks else []
     line_ups: list[tuple[Task, list[Named]]] = [(task, []) for task in (*in_suite, *tasks)]
     for name, agent in agents:
         own = [pair for pair in line_ups if fits(agent, pair[0])]

@@ -257,8 +257,6 @@ def _overall(suite: Suite, boards: list[Board]) -> Overall:
     line_ups = {agent: [agent] * len(boards) for agent in rows[0]} | dict(suite.composites)
     unranked = []
     for name, agents in line_ups.items():
-        if len(agents) != len(boards):
-            raise UsageError(f"{name} needs an agent for each of the {len(boards)} tasks.")
         own = [each[agent] for each, agent in zip(rows, agents, strict=True) if agent in each]
         if len(own) == len(boards):
             unranked.append(_standing(name, own, boards))

@@ -17,7 +17,7 @@ from aigym.harness.evaluation import evaluate_on
 from aigym.harness.storage.result import Result
 from aigym.harness.storage.statistics import Estimate
 from aigym.suites import RANKED
-from aigym.tasks.lookup import registered
+from aigym.tasks.lookup import get_task, registered
 from aigym.tasks.seeds import FRESH, evaluation_seeds
 from aigym.tasks.task import Factory, Task
 
@@ -39,11 +39,19 @@ class Verdict:
 
 
 def verify(
-    path: str | Path, agent: str | Factory | None = None, seed: int | None = None
+    path: str | Path,
+    agent: str | Factory | None = None,
+    seed: int | None = None,
+    task: str | Task | None = None,
 ) -> Verdict:
-    """`seed` draws the fresh episodes. By default it is one that no entrant could know."""
+    """`seed` draws the fresh episodes. By default it is one that no entrant could know.
+
+    `task` is needed where the file's is not registered.
+    """
     result, intact = storage.read(Path(path))
-    task = registered(result.task)
+    task = registered(result.task) if task is None else get_task(task)
+    if task.label != result.task:
+        raise UsageError(f"The file is of {result.task}, not of {task.label}.")
     flags = [] if intact else ["edited: the file does not match its checksum."]
     if misfits := list(_misfits(result, task)):
         return Verdict(result, flags + misfits)
@@ -88,6 +96,10 @@ def _entrant(result: Result, agent: str | Factory | None, task: Task) -> Entrant
 
 def _mismatches(claimed: Result, again: Result) -> Iterator[str]:
     ours, theirs = again.model_dump(), claimed.model_dump()
+    if claimed.package_version != again.package_version:  # a later one may save more settings
+        ours["agent_settings"] = {
+            name: again.agent_settings.get(name) for name in claimed.agent_settings
+        }
     fields = [f for f in ours if f not in _NOT_REPEATABLE and not _same(ours[f], theirs[f])]
     if not again.repeatable:  # only its claims about itself, and its mean, can be held to
         fields = [field for field in fields if field not in _PLAYED]

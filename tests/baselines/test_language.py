@@ -58,7 +58,8 @@ def evaluate(server, **options):
 
 def test_it_gets_the_instructions_and_its_last_named_action_is_taken(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "meant-for-another-server")
-    result = evaluate(server, memory=2, temperature=0)
+    result = evaluate(server, memory=2, temperature=0, extra_headers={"api-key": "secret"})
+    assert result.agent_settings == {"model": "stand-in", "memory": 2, "temperature": 0}
     assert (result.lengths.tolist(), result.metrics["unanswered"]) == ([[6] * 4], 0)
     assert (result.repeatable, result.knowledge) == (False, "tailored")
     last = server.requests[-1]
@@ -88,7 +89,10 @@ def test_a_failure_of_the_server_loses_no_answer(server):
     with pytest.raises(aigym.AgentError, match=r"server failed.*Run this again"):
         evaluate(server, concurrency=2)
     [kept] = Path("aigym-answers").iterdir()
-    answered = len(json.loads(kept.read_text())["answers"])
+    answered = len(kept.read_text().split("\n")) - 1
+    server.reply = lambda messages: 7  # not of the protocol
+    with pytest.raises(aigym.AgentError, match="server failed"):
+        evaluate(server, concurrency=2)
     server.requests.clear()
     server.reply = look_and_say
     assert list(evaluate(server, concurrency=2).episodes()) == list(whole.episodes())

@@ -1,4 +1,5 @@
 import collections
+import dataclasses
 import random
 
 import numpy as np
@@ -98,7 +99,7 @@ def test_a_batched_agent_gets_the_result_of_a_single_one(task, monkeypatch):
 
 def test_a_batched_agents_wrong_shape_is_named():
     flat = type("Flat", (Batched,), {"act": lambda self: 0})
-    with pytest.raises(aigym.AgentError, match=r"must give shape \(1,\).*not \(\)"):
+    with pytest.raises(aigym.AgentError, match=r"must give shape \(2,\).*not \(\)"):
         aigym.evaluate(flat, "rule", episodes=3)
 
 
@@ -124,3 +125,30 @@ def test_a_result_says_who_saw_their_teammates():
     pairs = ("reference", "hazard-team"), ("random", "hazard-team"), ("reference", "hazard")
     results = [aigym.evaluate(*pair, episodes=2, seed=0) for pair in pairs]
     assert [result.sees_teammates for result in results] == [True, False, False]
+
+
+def test_an_agent_that_has_finished_learning_across_episodes_stays_refused():
+    class Settles(RandomAgent):
+        episodes = 0
+
+        def reset(self, observation, rng):
+            type(self).episodes += 1
+
+        def act(self):
+            return min(self.episodes, 3)
+
+    for _ in range(2):
+        with pytest.raises(aigym.AgentError, match="carries over"):
+            aigym.evaluate(Settles, "abcd", episodes=3)
+
+
+def test_a_users_own_yardstick_may_use_the_global_generators():
+    own = type("Own", (RandomAgent,), {"act": lambda self: random.randrange(4)})
+    task = dataclasses.replace(aigym.get_task("rooms"), reference=own)
+    assert np.array_equal(*(Job("reference", task).play(0).actions for _ in range(2)))
+
+
+def test_metrics_that_no_result_can_hold_are_the_agents_failure():
+    wild = type("Wild", (RandomAgent,), {"episode_metrics": lambda self: {"loss": 1e20}})
+    with pytest.raises(aigym.AgentError, match="no valid result: 'episode_metrics'"):
+        aigym.evaluate(wild, "rule", episodes=2)

@@ -1,5 +1,6 @@
 """Runs that survive and scale. Every worker here is a real process."""
 
+import dataclasses
 import functools
 import os
 import signal
@@ -245,3 +246,9 @@ def test_a_package_digest_covers_code_and_weights_and_nothing_that_a_checkout_ad
     for litter in (".DS_Store", "._lazy.py", "weights/Thumbs.db", "lazy.py~"):
         Path("shipped", litter).touch()
     assert digest() == last
+
+
+def test_a_changed_copy_of_our_task_is_never_reused_for_the_original():
+    grid(["reference"], [dataclasses.replace(aigym.get_task("abcd"), reference=RandomAgent)])
+    report = grid(["reference"])
+    assert (report.reused_runs, report.results[-1].score > 0.5) == (0, True)

@@ -13,6 +13,7 @@ from aigym.harness import storage
 from aigym.harness.job import Job
 from aigym.registry import TASKS
 from aigym.tasks.yardsticks import RandomAgent
+from aigym_leaderboard.bench import bench
 
 MAZE = "aigym.envs.maze.world:Maze", "aigym.tasks.maze.task:MAZE"
 
@@ -159,3 +160,27 @@ def test_an_agent_that_never_ends_an_episode_is_told_how_to_limit_it(monkeypatch
     monkeypatch.setattr("aigym.tasks.foreign.MOST_STEPS", 50)
     with pytest.raises(aigym.AgentError, match=r"did not end within 50 steps.*max_episode_steps"):
         Job(stuck, task).play(0)
+
+
+def test_a_task_registered_with_settings_is_the_same_in_every_spelling():
+    own = dataclasses.replace(get_task("rooms"), name="brief", env_id="")
+    aigym.register_task(own, visits=3)
+    assert get_task(own).world().horizon == get_task("brief").world().horizon == 12
+    assert get_task("rule-transfer,trials=12").with_settings(trials=6).world().settings.trials == 6
+
+
+def test_an_id_of_this_process_with_short_seeds_is_played_by_workers(tmp_path):
+    class Legacy(gym.Env):
+        observation_space = action_space = gym.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            self.rng = np.random.RandomState(seed)
+            return 0, {}
+
+        def step(self, action):
+            return 0, self.rng.rand(), True, False, {}
+
+    gym.register("Legacy-v0", Legacy)
+    report = bench("gym:Legacy-v0", "random", tmp_path, episodes=3, jobs=1).grid
+    assert report.failures == []
+    assert len(set(report.results[0].returns.flat)) == 3

@@ -74,12 +74,15 @@ def verify(
     seed: Annotated[
         int | None, typer.Option(help="Draws the fresh episodes.", show_default="at random")
     ] = None,
+    task: Annotated[
+        str | None, typer.Option(help="The file's task, if it is your own: module:TASK or gym:ID.")
+    ] = None,
 ) -> None:
     """Play a result's agent again, on its seeds and on fresh ones. Exits with 1 on a flag."""
     from aigym_leaderboard import verification
 
     with progress_bar("Playing"):
-        verdict = verification.verify(file, agent, seed)
+        verdict = verification.verify(file, agent, seed, task)
     _announce(verdict)
 
 

@@ -1,6 +1,7 @@
 """The forms of an observation: a `Dict`, one flat vector for networks, or text."""
 
 import collections
+import contextlib
 import string
 from collections.abc import Callable
 from typing import Any
@@ -25,11 +26,14 @@ def space_in(form: str, space: spaces.Space) -> Any:
     """The space of observations of `space`, in this form."""
     if checked_form(form) == "dict":
         return space
-    flat = spaces.flatten_space(space) if space.is_np_flattenable else None
-    if not isinstance(flat, spaces.Box):
-        raise UsageError(f"A {type(space).__name__} observation has no {form} form.")
+    flat = None
+    with contextlib.suppress(NotImplementedError):  # as a custom space raises
+        flat = spaces.flatten_space(space)
     if form == "text":
-        return spaces.Text(1024 + 16 * flat.low.size, charset=CHARACTERS)
+        numbers = flat.low.size if isinstance(flat, spaces.Box) else 4096
+        return spaces.Text(1024 + 16 * numbers, charset=CHARACTERS)
+    if not isinstance(flat, spaces.Box):
+        raise UsageError(f"These observations have no flat form: {space!r:.200}")
     return spaces.Box(flat.low.astype(np.float32), flat.high.astype(np.float32))
 
 

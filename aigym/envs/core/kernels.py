@@ -118,7 +118,6 @@ def kernels_for(dynamics: Dynamics) -> Kernels:
             flags[1, lane] = truncated
         return ended
 
-    modules = sorted({function.__module__ for function in dynamics})
     loops: tuple[Any, ...] = (reset_lanes, observe_one, step_one, step_all)
     # NumPy's rule for dividing by zero spares every division a test.
-    return Kernels(*(compiled(loop, *modules, error_model="numpy") for loop in loops))
+    return Kernels(*(compiled(loop, error_model="numpy") for loop in loops))

@@ -15,7 +15,7 @@ import pydantic
 
 from aigym.errors import UsageError
 from aigym.harness.storage.plain import digest
-from aigym.harness.storage.result import Result, checksum_of
+from aigym.harness.storage.result import Result, cause_of, checksum_of
 from aigym.roster import AGENTS, YARDSTICKS
 from aigym.tasks.seeds import OFFICIAL
 from aigym.tasks.task import spelling
@@ -117,9 +117,7 @@ def read(path: Path) -> tuple[Result, bool]:
         result.model_dump_json()  # refuses text that could not be written again
         return result, checksum_of(json.dumps(fields)) == checksum
     except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        field = "".join(f"{str(name)[:40]!r}: " for name in first["loc"][:1])
-        _refuse(path, field + first["msg"].removeprefix("Value error, "))
+        _refuse(path, cause_of(error))
     except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
         _refuse(path, f"it is cut short or is not JSON ({error})")
     except (ValueError, OSError) as error:
@@ -140,7 +138,8 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     knowledge = "informed" if fields.get("informed") else "tailored" if tailored else "general"
     known = bool(family or agent in YARDSTICKS or fields.get("training_steps"))
     kept = {name: value for name, value in fields.items() if name != "informed"}
-    return kept | {"knowledge": knowledge, "training_known": known}
+    trained_on = str(task).removesuffix("-team") if family == "rl" else ""
+    return kept | {"knowledge": knowledge, "training_known": known, "trained_on": trained_on}
 
 
 def load_all(source: str | Path) -> tuple[dict[Path, Result], list[str]]:

@@ -69,6 +69,13 @@ def defined_means(metrics: Mapping[str, Any]) -> dict[str, float]:
     return {name: float(np.nanmean(a)) for name, a in arrays.items() if not np.isnan(a).all()}
 
 
+def cause_of(error: pydantic.ValidationError) -> str:
+    """The first field that a result was refused for, and why."""
+    first = error.errors()[0]
+    field = "".join(f"{str(name)[:40]!r}: " for name in first["loc"][:1])
+    return field + first["msg"].removeprefix("Value error, ")
+
+
 def checksum_of(text: str) -> str:
     """Of JSON's values alone, so that a file may be reformatted, even from 1.0 to 1."""
     return digest(json.loads(text, parse_int=float))

@@ -10,7 +10,7 @@ from pathlib import Path
 import loky
 import pydantic
 
-from aigym.errors import UsageError
+from aigym.errors import AgentError, UsageError
 from aigym.harness import storage
 from aigym.harness.evaluation import combine, scale_agents
 from aigym.harness.run import Run
@@ -150,7 +150,12 @@ class _Folder:
 
     def _save(self, match: Match, scale: Mapping[str, Run]) -> None:
         runs = [match.runs[run] for run in sorted(match.runs)]
-        result = combine(match.task, match.entrant.name, match.seeds, runs, scale)
+        self._settled.add(match)
+        try:
+            result = combine(match.task, match.entrant.name, match.seeds, runs, scale)
+        except AgentError as error:
+            self.report.failures.append(str(error))
+            return
         place = storage.place(result, match.task.episodes)
         path = self.out / place
         if path.exists() and not storage.holds(path, result, timing=False):
@@ -159,5 +164,4 @@ class _Folder:
             aside = path.rename(aside.with_suffix(f".{secrets.token_hex(4)}.json"))
             self.report.replaced.append(aside)
         storage.save(result, path, overwrite=True)
-        self._settled.add(match)
         self.report.results.append(result)

@@ -72,9 +72,7 @@ class Match:
         name = f"{slug(work.agent)}.{len(seeds)}-from-{seeds.start}.{work.run}"
         arguments = [getattr(self.given, each, None) for each in ("args", "keywords")]
         given = plain_settings({"arguments": arguments, **task.defaults})
-        key = digest(
-            [task.version, self.entrant.built_in, given, work.packages, library_versions()]
-        )
+        key = digest([task.version, self.all_ours, given, work.packages, library_versions()])
         return Path(folder, name), key
 
 

@@ -70,7 +70,10 @@ def on_this_machine(
             concurrent.futures.wait(busy, 1, concurrent.futures.FIRST_COMPLETED)
             for future, worker in list(busy.items()):
                 if future.done() and not future.exception():
-                    idle.append(busy.pop(future))
+                    if isinstance(future.result(), Run):
+                        idle.append(busy.pop(future))
+                    else:  # whatever went wrong may have left its mark in the process
+                        busy.pop(future).stop()
                     yield worker.work, future.result()
                 elif future.done() or (timeout and time.monotonic() - worker.started > timeout):
                     cause = (
