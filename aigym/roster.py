@@ -11,7 +11,7 @@ from aigym.suites import CORE, OPEN, TRANSFER
 class AgentEntry:
     summary: str
     family: str
-    """`inference`, `rl` or `control`."""
+    """`inference` if expected free energy picks its actions, or `model-based`, `rl` or `control`."""
     factories: Mapping[str | type, str]
     """The factory for each world that the agent fits, whatever its settings."""
     tasks: tuple[str, ...]
@@ -27,7 +27,7 @@ def _entry(summary: str, family: str, factory: str, *tasks: str) -> AgentEntry:
 
 def _schemas(summary: str, name: str, *tasks: str) -> AgentEntry:
     tasks = tasks or ("abcd", "abcb", "abcd-repeat", "maze-open", "maze-transfer")
-    return _entry(summary, "inference", f"aigym_agents.schemas.variants:{name}", *tasks)
+    return _entry(summary, "model-based", f"aigym_agents.schemas.variants:{name}", *tasks)
 
 
 def _structure(summary: str, name: str, *cores: str) -> AgentEntry:
@@ -35,8 +35,8 @@ def _structure(summary: str, name: str, *cores: str) -> AgentEntry:
     return _entry(summary, "inference", f"aigym_agents.structure.{{world}}:{name}", *tasks)
 
 
-def _polyphonic(summary: str, name: str) -> AgentEntry:
-    return _entry(summary, "inference", f"aigym_agents.polyphonic.agent:{name}", *_HAZARDS)
+def _polyphonic(summary: str, family: str, name: str) -> AgentEntry:
+    return _entry(summary, family, f"aigym_agents.polyphonic.agent:{name}", *_HAZARDS)
 
 
 def _trained(name: str, summary: str, *tasks: object) -> tuple[str, AgentEntry]:
@@ -47,6 +47,9 @@ _HAZARDS = tuple(task for task in TASKS if task.startswith("hazard"))
 _BLOCKS = "abcd-repeat", "maze-open", "maze-transfer"
 _ON_CORE = (*CORE.tasks, "hazard-team", *TRANSFER.tasks)
 _GRIDS = "geocaching", "hazard", "hazard-team", "geocaching-transfer", "hazard-transfer"
+
+MODELLED = ("inference", "model-based")
+"""The families that plan with a model of the world."""
 
 YARDSTICKS = {
     "random": "Uniform actions: a score of 0",
@@ -63,14 +66,16 @@ AGENTS = {
     "shai-k-mogl": _schemas("shai-k with a mixture of groundings", "SHAI_K_MOGL", *_BLOCKS),
     "shai-l-mogl": _schemas("shai-l with a mixture of groundings", "SHAI_L_MOGL", *_BLOCKS),
     "shai-plus": _schemas("S-HAI with a learned prior over groundings, searching by elimination", "SHAI_PLUS"),
+    "shai-mix": _entry("S-HAI with a mixture over schemas, and a map that survives recolouring", "model-based", "aigym_agents.schemas.mix:MixAgent", "abcd", "abcb", "abcd-repeat", "maze-open"),
     "random-goals": _schemas("S-HAI's map, with goals picked at random", "RANDOM_GOALS"),
     "aif": _structure("Active inference without learning", "AIF", "geocaching", "rooms", "rule"),
     "aif-pl": _structure("Active inference with parameter learning", "AIF_PL", "geocaching", "rooms", "rule"),
     "aif-pl-no-novelty": _structure("aif-pl without the drive to learn", "AIF_PL_NO_NOVELTY", "rooms"),
     "aif-bmr": _structure("aif-pl with Bayesian model reduction", "AIF_BMR", "rooms", "rule"),
     "aif-bma": _structure("aif-pl with Bayesian model averaging", "AIF_BMA", "rooms", "rule"),
-    "polyphonic": _polyphonic("Five voices, mixed by an inferred mode", "POLYPHONIC"),
-    "polyphonic-plus": _polyphonic("polyphonic with hazard-weighted routes", "POLYPHONIC_PLUS"),
+    "aif-open": _entry("Active inference that expands and retracts its hypotheses", "inference", "aigym_agents.open_worlds.{world}:AIF_OPEN", *(world + kind for kind in ("", "-open") for world in ("geocaching", "rooms", "rule", "hazard"))),
+    "polyphonic": _polyphonic("Five voices, mixed by an inferred mode", "inference", "POLYPHONIC"),
+    "polyphonic-plus": _polyphonic("polyphonic with hazard-weighted routes", "model-based", "POLYPHONIC_PLUS"),
     "blind": _entry("reference without the inference that an open world adds", "control", "aigym.tasks.{world}.yardsticks:BLIND", *map(str, OPEN.tasks)),
     "route-rule": _entry("A fixed rule over rl2's tailored hazard inputs, with no learning", "control", "aigym_baselines.control:RouteRule", *_HAZARDS),
     **dict([

@@ -44,21 +44,26 @@ CORE = Suite(
     ("abcd", "abcb", "geocaching", "rooms", "rule", "hazard"),
     {
         "papers": ("shai-k", "shai-2c-k", "aif-pl", "aif-bmr", "aif-bmr", "polyphonic"),
-        "active-inference": ("shai-plus", "shai-plus", "aif-pl", "aif-bma", "aif-bma", "polyphonic-plus"),
+        "model-based": ("shai-plus", "shai-plus", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
         "ppo-general": ("ppo", "ppo", "ppo-general", "ppo", "ppo", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2", "rl2-general", "rl2-general"),
     },
 )
-_INFERENCE = {
-    "papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic"),
-    "active-inference": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
-}
-OPEN = Suite("open", tuple(f"{world}-open" for world in _WORLDS), _INFERENCE)
+_PAPERS = {"papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic")}
+OPEN = Suite(
+    "open",
+    tuple(f"{world}-open" for world in _WORLDS),
+    {
+        **_PAPERS,
+        "model-based": ("shai-mix", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
+    },
+)
 TRANSFER = Suite(
     "transfer",
     tuple(f"{world}-transfer" for world in _WORLDS),
     {
-        **_INFERENCE,
+        **_PAPERS,
+        "model-based": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
         "ppo-general": ("ppo", "ppo", "ppo", "ppo-general", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2-general", "rl2-general"),
     },

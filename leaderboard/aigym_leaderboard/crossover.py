@@ -6,7 +6,7 @@ import numpy as np
 
 from aigym.harness.storage.result import Result
 from aigym.registry import TEST
-from aigym.roster import family
+from aigym.roster import MODELLED, family
 from aigym_leaderboard.ranking import Board
 
 
@@ -27,7 +27,7 @@ class Learner:
 class Crossover:
     learners: list[Learner]
     targets: dict[str, float]
-    """The scores of the active inference agents and of `reference`."""
+    """The scores of the agents with a model, and of `reference`."""
 
 
 def crossover(board: Board) -> Crossover | None:
@@ -37,7 +37,7 @@ def crossover(board: Board) -> Crossover | None:
     targets = {
         result.agent: result.score
         for result in results
-        if family(result.agent) == "inference" or result.agent == "reference"
+        if family(result.agent) in MODELLED or result.agent == "reference"
     }
     learners = [
         _learner(result)

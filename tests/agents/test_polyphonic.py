@@ -174,7 +174,7 @@ def test_bad_settings_are_named(build, cause):
 
 
 def test_the_quick_reproduction_reports_every_ablation(tmp_path):
-    page = reproduce(tmp_path, quick=True).write().read_text("utf-8")
+    page = reproduce(tmp_path, "quick").write().read_text("utf-8")
     assert all(f"Change in return: {name} |" in page for name in ABLATIONS)
     assert "nan" not in page
     assert {path.name for path in tmp_path.glob("*.png")} == {"run.png", "ablations.png"}

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,11 +11,20 @@ from numpy.typing import ArrayLike
 from rich.table import Table
 from rich.text import Text
 
-from aigym.harness.storage.statistics import half_width
+from aigym.harness.storage.statistics import Estimate, half_width
+from aigym.tasks.seeds import evaluation_seeds
 
-Verdict = Literal["reproduced", "partly", "not reproduced", "no test", "ours"]
-"""The first three are computed from the measurement. `no test` marks one that could not have come
-out otherwise, or is a lone example, and `ours` an experiment that the paper does not report."""
+Verdict = Literal["reproduced", "partly", "not reproduced", "inconclusive", "no test", "ours", "–"]
+"""The first four are computed from the measurement. `no test` marks one that could not have come
+out otherwise, or is a lone example, and `ours` an experiment that the paper does not report. A
+quick run has too few samples for a verdict, and gives `–`."""
+
+Size = Literal["quick", "check", "full"]
+"""`check` runs only what the verdicts need, on fewer samples, so that it can try many seeds."""
+Sized = TypeVar("Sized")
+
+SURE = 0.999
+"""The confidence that a verdict needs. At 95%, one that is barely met fails on half the seeds."""
 
 _HEADINGS = ("Claim", "Published", "Measured", "Verdict")
 
@@ -34,6 +43,8 @@ class Report:
     source: str
     """The paper, by author and title."""
     folder: Path
+    size: Size = "full"
+    seed: int = 0
     claims: list[Claim] = dataclasses.field(default_factory=list)
     sections: list[str] = dataclasses.field(default_factory=list)
     """Markdown, which follows the claims."""
@@ -41,9 +52,24 @@ class Report:
     def __post_init__(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
 
+    def sized(self, quick: Sized, check: Sized, full: Sized) -> Sized:
+        """Whichever suits this run."""
+        return {"quick": quick, "check": check, "full": full}[self.size]
+
+    @property
+    def illustrated(self) -> bool:
+        """Whether to draw figures, and to run the experiments that have no verdict."""
+        return self.size != "check"
+
+    def seeds(self, count: int, stream: int = 0) -> range:
+        """Fresh seeds, so that no experiment plays the official ones or those used for tuning."""
+        return evaluation_seeds(count, seed=2024 + 10 * self.seed + stream)
+
     def claim(self, subject: str, published: str, measured: str, verdict: Verdict | bool) -> None:
         if not isinstance(verdict, str):
             verdict = "reproduced" if verdict else "not reproduced"
+        if self.size == "quick" and verdict not in ("no test", "ours"):
+            verdict = "–"
         self.claims.append(Claim(subject, published, measured, verdict))
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
@@ -66,10 +92,35 @@ def mean_and_interval(samples: ArrayLike, digits: int = 2) -> str:
     return f"{values.mean():.{digits}f} ± {half_width(values):.{digits}f}"
 
 
-def above_zero(differences: ArrayLike) -> bool:
-    """Whether the whole interval of the mean is."""
-    values = np.asarray(differences, float)
-    return bool(values.mean() > half_width(values))
+def _sure_interval(samples: ArrayLike) -> tuple[float, float]:
+    values = np.asarray(samples, float)
+    margin = Estimate(0, {"samples": values}).margin((1 + SURE) / 2)
+    return values.mean() - margin, values.mean() + margin
+
+
+def effect(differences: ArrayLike, least: float) -> Verdict:
+    """For a claim that the mean of (samples,) is above zero.
+
+    It is refuted only if the mean is surely under `least`, the smallest effect that would matter.
+    """
+    low, high = _sure_interval(differences)
+    return "not reproduced" if high < least else "reproduced" if low > 0 else "inconclusive"
+
+
+def within(samples: ArrayLike, lowest: float, highest: float = np.inf) -> Verdict:
+    """For a claim that the mean of (samples,) lies in a range."""
+    low, high = _sure_interval(samples)
+    if low > highest or high < lowest:
+        return "not reproduced"
+    return "reproduced" if lowest <= low and high <= highest else "inconclusive"
+
+
+def all_of(verdicts: Iterable[Verdict]) -> Verdict:
+    """For a claim that needs every one of its parts."""
+    given = set(verdicts)
+    if "not reproduced" in given:
+        return "not reproduced"
+    return "reproduced" if given == {"reproduced"} else "inconclusive"
 
 
 def verdict_of(agreements: ArrayLike) -> Verdict:

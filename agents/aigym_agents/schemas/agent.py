@@ -13,9 +13,8 @@ from aigym_agents.schemas.grounding import Grounding
 from aigym_agents.schemas.navigation import Locator, policy
 from aigym_agents.schemas.schema import OnlineSchema
 from aigym_agents.schemas.settings import SchemaSettings
-from aigym_agents.schemas.training import explore, learn_schema
+from aigym_agents.schemas.training import explore, learn_schema, practise
 
-PRACTICE_STEPS = 500
 _DEFAULTS = SchemaSettings()
 
 
@@ -41,14 +40,7 @@ class HierarchicalAgent:
 
     def _practise(self, briefing: Briefing, goals: SchemaGoals) -> None:
         """Plays short blocks, and counts the places that held goals. The tasks are not kept."""
-        env = briefing.make_env(block_steps=PRACTICE_STEPS, blocks=1)
-        rng = np.random.default_rng(briefing.seed)
-        for _ in range(self.settings.practice_blocks):
-            self.reset(env.reset()[0], rng)
-            for _ in range(PRACTICE_STEPS):
-                action = self.act()
-                observation, reward, *_ = env.step(action)
-                self.observe(action, observation, float(reward))
+        for _ in practise(self, briefing, self.settings.practice_blocks):
             goals.goal_counts[list(goals.grounding.bound.values())] += 1
             goals.grounding.clear()
             goals.new_block()
@@ -67,7 +59,8 @@ class HierarchicalAgent:
     def action_values(self) -> np.ndarray:
         """-(G + H): the epistemic value while lost, and after that minus the inductive cost."""
         if self.target is None:
-            return np.array([self.locator.epistemic_value(action) for action in self.actions])
+            values = [self.locator.epistemic_value(action) for action in self.actions]
+            return self.settings.epistemic * np.array(values)
         return -self.map.inductive_cost[self.target, self.locator.place].astype(float)
 
     def act(self) -> int:

@@ -9,7 +9,7 @@ from aigym_agents.schemas.navigation import Map
 from aigym_agents.schemas.schema import Schema
 from aigym_agents.schemas.settings import SchemaSettings
 
-_UNSEEN_GOAL = 1e-3
+UNSEEN_GOAL = 1e-3
 """The prior count of a place that never held a goal in practice."""
 
 
@@ -41,7 +41,7 @@ class SchemaGoals:
         self.grounding = grounding
         self.rule = settings.target
         self.mixture = Mixture(map.size, settings.threshold) if settings.mixture else None
-        self.goal_counts = np.full(map.size, _UNSEEN_GOAL)
+        self.goal_counts = np.full(map.size, UNSEEN_GOAL)
         """(places,) the prior over groundings: in how many practice blocks each held a goal."""
 
     def new_block(self) -> None:
@@ -104,7 +104,7 @@ class SchemaGoals:
         chances = self.goal_counts / self.goal_counts.sum()
         if self.mixture:
             chances += self.mixture.votes(symbol) / chances[taken].prod()
-        chances[taken] *= _UNSEEN_GOAL
+        chances[taken] *= UNSEEN_GOAL
         # Once every place has been tried, the search starts again.
         misses = self.grounding.misses[symbol]
         return chances * (misses == misses.min())

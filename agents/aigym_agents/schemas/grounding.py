@@ -28,6 +28,10 @@ class Grounding:
         else:
             self.misses[symbol, place] += 1
 
+    def forget(self, symbol: int) -> None:
+        self.hits[symbol] = self.misses[symbol] = 0
+        self.bound.pop(symbol, None)
+
     def counts(self, symbols: int | slice) -> np.ndarray:
         """Equations 8 to 10: a reward adds 1 to its place, a miss spreads η over all the others."""
         misses = self.misses[symbols]

@@ -45,13 +45,14 @@ class Schema:
 
     def restart(self) -> None:
         self._transitions = self.transitions
-        self._expect(self.start)
+        self.expect(self.start)
 
     def advance(self, symbol: int, rng: np.random.Generator) -> None:
         belief = self._expected * (self.symbols == symbol)
-        self._expect(belief @ self._transitions / belief.sum())
+        self.expect(belief @ self._transitions / belief.sum())
 
-    def _expect(self, expected: np.ndarray) -> None:
+    def expect(self, expected: np.ndarray) -> None:
+        """Sets the belief, as (states,) the weight of each as the next to be rewarded."""
         self._expected = expected
         chances = np.bincount(self.symbols, expected).tolist()
         possible = [symbol for symbol, chance in enumerate(chances) if chance > 0]
@@ -85,7 +86,7 @@ class OnlineSchema(Schema):
         states, belief = lattice.states[last], lattice.weights[last].copy()
         passes.add_expected_counts(self.counts[None], transitions, actions, *lattice)
         self._transitions = self.transitions
-        self._expect(belief @ self._transitions[states])
+        self.expect(belief @ self._transitions[states])
 
     def _add_symbol(self, rng: np.random.Generator) -> None:
         self.symbols = np.repeat(np.arange(self.size + 1), self.clones)

@@ -26,6 +26,7 @@ class SchemaSettings(Settings):
         -5.0, "The log likelihood at which a kept grounding loses to a new one", limits=(-7, -1)
     )
     precision: float = setting(16.0, "γ, on the values of actions", limits=(0, 1000))
+    epistemic: bool = setting(True, "Whether it seeks its place while lost, or moves at random")
     walk_steps: int = setting(
         50_000, "The random walk that teaches map and schema", limits=(100, MAX_STEPS - 1)
     )

@@ -1,7 +1,9 @@
-"""What the agent learns offline, from one random walk: its map and its schema."""
+"""What is learned offline: a map and a schema from one random walk, and priors by practice."""
 
 import dataclasses
 import functools
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from aigym.tasks.briefing import Briefing
 from aigym_agents.clones import fit_clone_graph, learn_map
 from aigym_agents.schemas.navigation import Map
 from aigym_agents.schemas.schema import Schema
+
+PRACTICE_STEPS = 500
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +42,19 @@ def _mapped(colours: bytes, actions: bytes) -> tuple[Map, np.ndarray]:
     walk = np.frombuffer(colours, np.int64), np.frombuffer(actions, np.int64)
     graph = learn_map(*walk)
     return Map(graph), graph.decode(*walk)
+
+
+def practise(agent: Any, briefing: Briefing, episodes: int) -> Iterator[None]:
+    """Has the agent play training episodes of one short block, and yields after each."""
+    env = briefing.make_env(block_steps=PRACTICE_STEPS, blocks=1)
+    rng = np.random.default_rng(briefing.seed)
+    for _ in range(episodes):
+        agent.reset(env.reset()[0], rng)
+        for _ in range(PRACTICE_STEPS):
+            action = agent.act()
+            observation, reward, *_ = env.step(action)
+            agent.observe(action, observation, float(reward))
+        yield
 
 
 def learn_schema(rewarded_places: list[int], clones: int) -> Schema:

@@ -14,6 +14,7 @@ from aigym_agents.engine.tables import NOVELTIES
 class LearningSettings(Settings):
     learning_rate: float = setting(1.0, "η. At 0 the agent only infers", limits=(0, 10**9))
     novelty: str = setting("spm", "The formula for information about counts", choices=NOVELTIES)
+    salience: bool = setting(True, "Whether to seek information about states")
     action_precision: float = setting(512.0, "α", limits=(0, 10**9))
 
     def engine(self, model: Model, **planning: Any) -> Engine:

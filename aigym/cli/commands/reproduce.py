@@ -12,7 +12,8 @@ def command(
     out: Annotated[Path, typer.Option(help="A folder for each paper goes here.")] = Path(
         "aigym-reproductions"
     ),
-    quick: Annotated[bool, typer.Option(help="A tiny run, to check that it works.")] = False,
+    quick: Annotated[bool, typer.Option(help="A tiny run, which gives no verdicts.")] = False,
+    seed: Annotated[int, typer.Option(help="Picks the episodes.", min=0, max=10**6)] = 0,
 ) -> None:
     """Run a paper's experiments, and set its published figures beside ours."""
     from rich.console import Console
@@ -24,6 +25,6 @@ def command(
     folder = out / (f"{paper}-quick" if quick else paper)
     console = Console()
     with console.status(f"Reproducing {paper}"):
-        report = load(PAPERS[paper])(folder, quick=quick)
+        report = load(PAPERS[paper])(folder, "quick" if quick else "full", seed)
     console.print(claims_table(report))
     console.print(f"Figures and tables: {report.write()}", markup=False)

@@ -16,7 +16,7 @@ import pydantic
 from aigym.errors import UsageError
 from aigym.harness.storage.plain import digest
 from aigym.harness.storage.result import Result, cause_of, checksum_of
-from aigym.roster import AGENTS, YARDSTICKS
+from aigym.roster import AGENTS, MODELLED, YARDSTICKS
 from aigym.tasks.seeds import OFFICIAL
 from aigym.tasks.task import spelling
 
@@ -134,7 +134,7 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     family = AGENTS[agent].family if agent in AGENTS else None
     aided = isinstance(settings, dict) and (settings.get("fields") or settings.get("clock"))
     hand_made = task == "geocaching" or str(task).startswith("hazard")
-    tailored = family == "inference" or (family == "rl" and (aided or hand_made))
+    tailored = family in MODELLED or (family == "rl" and (aided or hand_made))
     knowledge = "informed" if fields.get("informed") else "tailored" if tailored else "general"
     known = bool(family or agent in YARDSTICKS or fields.get("training_steps"))
     kept = {name: value for name, value in fields.items() if name != "informed"}

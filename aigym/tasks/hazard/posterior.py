@@ -59,12 +59,12 @@ class SensorFilter(HazardFilter):
         cells = len(self._before_cues)
         self._counts = np.zeros((cells, 2))
         self._stale = np.ones(cells, bool)
-        self._log_evidence, self._given_sensor = np.zeros((2, cells, len(cue)))
+        self._log_evidence, self.given_sensor = np.zeros((2, cells, len(cue)))
         super().__init__(level, observation)
 
     def update(self, observation: Observation) -> list[int]:
         hits = super().update(observation)
-        evidence, given = self._log_evidence, self._given_sensor
+        evidence, given = self._log_evidence, self.given_sensor
         _weigh(self._counts, self._stale, self._before_cues, self._log_cues, evidence, given)
         logs = self._log_prior + evidence.sum(axis=0)
         weights = np.exp(logs - logs.max())

@@ -40,7 +40,7 @@ def run_figure(job: Job, seed: int) -> Figure:
 
 
 def ablation_figure(changes: Mapping[str, np.ndarray]) -> Figure:
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    figure = Figure(figsize=(7.4, 4.2), layout="constrained")
     axes = figure.subplots()
     means = [change.mean() for change in changes.values()]
     widths = [half_width(change) for change in changes.values()]

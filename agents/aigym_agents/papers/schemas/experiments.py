@@ -14,15 +14,16 @@ from aigym_agents.papers.schemas.hai import hai
 from aigym_agents.schemas import variants
 from aigym_agents.schemas.agent import HierarchicalAgent
 
-SEED = 1
-EARLY_STEPS = 500
+EARLY_STEPS = LATE_STEPS = 500
+_WORST_RATIO = 10
 
 
 @dataclasses.dataclass(frozen=True)
-class Size:
+class Scale:
     blocks: int
     block_steps: int
-    colourings: int
+    seed: int = 0
+    """Of the training walk, the goals and the play."""
 
 
 @dataclasses.dataclass
@@ -56,6 +57,10 @@ class Series:
         return self.rates(slice(EARLY_STEPS))
 
     @property
+    def late_rates(self) -> np.ndarray:
+        return self.rates(slice(-LATE_STEPS, None))
+
+    @property
     def curves(self) -> np.ndarray:
         """(blocks, steps) that share over the last 250 steps, or over all so far."""
         earned = np.cumsum([block.rewards / block.optimal_rate for block in self.blocks], axis=1)
@@ -80,32 +85,50 @@ class Series:
             shortest += np.bincount(trial, block.shortest_legs[: len(trial)], trials)
         return taken / np.where(shortest > 0, shortest, np.nan)
 
+    def path_ratios(self, first: int, last: int) -> np.ndarray:
+        """(blocks,) path length over shortest path in these trials, which count from 1.
+
+        It is at most 10, which is also the ratio of a block that never finished them.
+        """
+        ratios = np.full(len(self.blocks), float(_WORST_RATIO))
+        for number, block in enumerate(self.blocks):
+            if len(block.trials) >= last:
+                legs = slice((first - 1) * block.phases, last * block.phases)
+                ratios[number] = block.legs[legs].sum() / block.shortest_legs[legs].sum()
+        return ratios.clip(max=_WORST_RATIO)
+
 
 @dataclasses.dataclass(frozen=True)
 class Experiment:
     task: Task
     goals: np.ndarray
     """(blocks, symbols) wells."""
+    seed: int
 
     @classmethod
-    def of(cls, name: str, size: Size, layout: str = "wells") -> "Experiment":
+    def of(cls, name: str, scale: Scale, layout: str = "wells") -> "Experiment":
         """A different task in every block."""
         task = get_task(name).with_settings(
-            blocks=size.blocks, block_steps=size.block_steps, layout=layout
+            blocks=scale.blocks, block_steps=scale.block_steps, layout=layout
         )
         maze = task.world().settings
         every = list(itertools.permutations(range(maze.wells), len(maze.symbols)))
-        return cls(task, np.random.default_rng(SEED).choice(every, size.blocks, replace=False))
+        goals = np.random.default_rng(scale.seed).choice(every, scale.blocks, replace=False)
+        return cls(task, goals, scale.seed)
 
     def with_repeats(self) -> "Experiment":
         """Every block drawn from the first half of the tasks."""
         pool = self.goals[: len(self.goals) // 2]
-        return Experiment(self.task, np.random.default_rng(SEED).choice(pool, len(self.goals)))
+        goals = np.random.default_rng(self.seed).choice(pool, len(self.goals))
+        return dataclasses.replace(self, goals=goals)
 
     @property
     def is_repeat(self) -> np.ndarray:
         tasks = self.goals.tolist()
         return np.array([task in tasks[:block] for block, task in enumerate(tasks)])
+
+    def job(self, factory: Factory) -> Job:
+        return Job(factory, self.task, run=self.seed)
 
     def play(self, factory: Factory) -> Series:
         series, places = Series(), []
@@ -117,7 +140,7 @@ class Experiment:
                 series.agent = agent
                 series.note_block(agent)
 
-        episode = Job(factory, self.task).play(SEED, {"goals": self.goals}, watch)
+        episode = self.job(factory).play(self.seed, {"goals": self.goals}, watch)
         series.blocks = list(blocks_of(episode))
         by_block = np.array(places[1:]).reshape(-1, length)
         for block, visited in zip(series.blocks, by_block, strict=True):

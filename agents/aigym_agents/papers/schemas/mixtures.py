@@ -3,8 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from aigym_agents.papers.report import Report, mean_and_interval
+from aigym_agents.papers.report import Report, effect, mean_and_interval
 from aigym_agents.papers.schemas import plots
+from aigym_agents.papers.schemas.behaviour import LEAST_RATE
 from aigym_agents.papers.schemas.experiments import (
     EARLY_STEPS,
     Experiment,
@@ -12,7 +13,6 @@ from aigym_agents.papers.schemas.experiments import (
     Series,
     simulate_mixtures,
 )
-from aigym_agents.papers.schemas.significance import exceeds
 
 _SHOWN_STEPS = 3000
 _MIXED = "S-HAI K MoGL"
@@ -22,25 +22,26 @@ def add_to(report: Report, experiment: Experiment, single: Results) -> None:
     repeating = experiment.with_repeats()
     fresh, repeated = simulate_mixtures(experiment, single), simulate_mixtures(repeating)
     is_repeat = repeating.is_repeat
-    report.figure(
-        "figure-3",
-        _figure(fresh, repeated, is_repeat),
-        "Figure 3. The mixture's first components, reward rates without and with repeated "
-        "blocks, and the state of S-HAI K MoGL at the end of each block of the second series.",
-    )
+    if report.illustrated:
+        report.figure(
+            "figure-3",
+            _figure(fresh, repeated, is_repeat),
+            "Figure 3. The mixture's first components, reward rates without and with repeated "
+            "blocks, and the state of S-HAI K MoGL at the end of each block of the second series.",
+        )
     mixed, plain = fresh[_MIXED].early_rates, fresh["S-HAI K"].early_rates
     report.claim(
         "On new tasks the mixture starts more slowly (figure 3b)",
         "yes",
         _compared(mixed, plain),
-        exceeds(plain, mixed),
+        effect(plain - mixed, LEAST_RATE),
     )
-    mixed, plain = repeated[_MIXED].early_rates, repeated["S-HAI K"].early_rates
+    mixed, plain = (repeated[name].early_rates[is_repeat] for name in (_MIXED, "S-HAI K"))
     report.claim(
-        "With repeats the mixture starts faster (figure 3c)",
+        "On repeated tasks the mixture starts faster (figure 3c)",
         "yes",
         _compared(mixed, plain),
-        exceeds(mixed, plain),
+        effect(mixed - plain, LEAST_RATE),
     )
     tasks = len(is_repeat), int((~is_repeat).sum())
     components = _components(fresh[_MIXED]), _components(repeated[_MIXED])

@@ -18,9 +18,9 @@ from aigym_agents.schemas.schema import Schema
 from aigym_agents.schemas.variants import SHAI_K
 
 
-def add_colourings(report: Report, colourings: int) -> None:
-    recovered, seconds = 0, []
-    for seed in range(1, colourings + 1):
+def add_colourings(report: Report) -> None:
+    recovered, seconds, colourings = 0, [], report.sized(1, 1, 20)
+    for seed in report.seeds(20)[:colourings]:
         task, started = get_task("abcd").with_settings(layout_seed=seed), time.process_time()
         job = Job(SHAI_K, task)
         seconds.append(time.process_time() - started)
@@ -39,18 +39,9 @@ def add_to(report: Report, abcd: Results, abcb: Results) -> None:
     plain, cloned = abcd["S-HAI K"].agent.goals.schema, abcb["S-HAI-2C K"].agent.goals.schema
     graph = task_graph(abcd["Random"].rewarded_places[:2], restarts=10)
     per_block = Schema.of(graph, np.ones(len(graph)))
-    figure = Figure((13, 3.6), layout="constrained")
-    axes = figure.subplots(1, 4)
-    _draw_map(axes[0], abcd["S-HAI K"].agent.map)
-    _draw_schema(axes[1], plain, LETTERS, "e  S-HAI K on ABCD")
-    _draw_schema(axes[2], per_block, graph.labels.astype(str).tolist(), "f  HAI-2, over places")
-    _draw_schema(axes[3], cloned, LETTERS, "g  S-HAI-2C K on ABCB")
-    report.figure(
-        "figure-1",
-        figure,
-        "Figure 1d–g. The learned map, laid out by dead reckoning and coloured by what each state "
-        "emits, and the transitions learned at level 2.",
-    )
+    if report.illustrated:
+        places = graph.labels.astype(str).tolist()
+        _add_figure(report, abcd["S-HAI K"].agent.map, plain, per_block, cloned, places)
     for subject, schema, published in (
         ("The ABCD schema is one cycle (figure 1e)", plain, "ABCD"),
         ("Two clones tell the two visits to B apart (figure 1g)", cloned, "ABCB"),
@@ -64,6 +55,23 @@ def add_to(report: Report, abcd: Results, abcb: Results) -> None:
         "cycles of 4 and 4",
         f"cycles of {' and '.join(map(str, lengths))}",
         lengths == [4, 4],
+    )
+
+
+def _add_figure(
+    report: Report, map: Map, plain: Schema, per_block: Schema, cloned: Schema, places: list[str]
+) -> None:
+    figure = Figure((13, 3.6), layout="constrained")
+    axes = figure.subplots(1, 4)
+    _draw_map(axes[0], map)
+    _draw_schema(axes[1], plain, LETTERS, "e  S-HAI K on ABCD")
+    _draw_schema(axes[2], per_block, places, "f  HAI-2, over places")
+    _draw_schema(axes[3], cloned, LETTERS, "g  S-HAI-2C K on ABCB")
+    report.figure(
+        "figure-1",
+        figure,
+        "Figure 1d–g. The learned map, laid out by dead reckoning and coloured by what each state "
+        "emits, and the transitions learned at level 2.",
     )
 
 

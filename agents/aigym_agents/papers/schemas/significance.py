@@ -28,10 +28,6 @@ def p_value(first: np.ndarray, second: np.ndarray) -> float:
     return float(stats.ttest_rel(first, second).pvalue)
 
 
-def exceeds(first: np.ndarray, second: np.ndarray) -> bool:
-    return bool(first.mean() > second.mean() and p_value(first, second) < LEVEL)
-
-
 def add_to(report: Report, abcd: Results, abcb: Results) -> None:
     for table, task, results, measure in (
         ("S1", "ABCD", abcd, "steps_per_trial"),

@@ -8,13 +8,7 @@ from numpy.typing import ArrayLike
 
 from aigym.harness.job import Job
 from aigym.harness.storage.statistics import half_width
-from aigym.tasks.seeds import evaluation_seeds
 from aigym.tasks.task import Factory, Task
-
-
-def seeds(count: int, stream: int = 0) -> range:
-    """Fresh seeds, so that no experiment plays the official ones."""
-    return evaluation_seeds(count, seed=2024 + stream)
 
 
 def job(agent: Factory, task: Task, **settings: Any) -> Job:

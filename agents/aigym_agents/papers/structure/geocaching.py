@@ -10,18 +10,20 @@ from aigym.harness.job import Job
 from aigym.tasks.episode import Episode
 from aigym.tasks.lookup import get_task
 from aigym_agents.engine.neural import simulate_responses
-from aigym_agents.papers.report import Report, above_zero, mean_and_interval
-from aigym_agents.papers.structure.experiments import job, seeds
+from aigym_agents.papers.report import Report, effect, mean_and_interval
+from aigym_agents.papers.structure.experiments import job
 from aigym_agents.papers.structure.responses import draw_responses
 from aigym_agents.structure.geocaching import AIF, AIF_PL
 
 _DOUBT = 0.1
 _TARGETS = (54, 27)
 _LONGEST_ROUTE = 14
+_LEAST_POINTS = 20
+"""The least rise in the percentage of moves to new ground that would look like figure 3.2b."""
 
 
-def add_to(report: Report, quick: bool) -> None:
-    task, played = get_task("geocaching"), seeds(3 if quick else 100)
+def add_to(report: Report) -> None:
+    task, played = get_task("geocaching"), report.seeds(report.sized(3, 100, 100))
     navigation, search = (task.with_settings(**FORMS[name]) for name in ("navigation", "search"))
     navigator = job(AIF_PL, navigation.with_settings(steps=_LONGEST_ROUTE))
     direct = sum(_went_straight(navigator.play(seed)) for seed in played)
@@ -40,31 +42,34 @@ def add_to(report: Report, quick: bool) -> None:
         "two examples",
         f"{mean_and_interval(curious, 1)}% of moves reach a new cell; "
         f"a random walk, {mean_and_interval(random, 1)}%",
-        above_zero(curious - random),
+        effect(curious - random, _LEAST_POINTS),
     )
     report.claim(
         "The same, with counts updated only after the 30 moves, as section 3.3 has it",
         "the same examples",
         f"{mean_and_interval(late, 1)}%",
-        above_zero(late - random),
+        effect(late - random, _LEAST_POINTS),
     )
+    if report.illustrated:
+        _add_figures(report, job(AIF_PL, navigation), searchers[0], played[0])
 
-    walker = job(AIF_PL, navigation)
+
+def _add_figures(report: Report, walker: Job, searcher: Job, first: int) -> None:
     starts = (START, _TARGETS[0])
     routes = [
-        walker.play(played[0], {"start": start, "hint": target})
+        walker.play(first, {"start": start, "hint": target})
         for start, target in zip(starts, _TARGETS, strict=True)
     ]
     figure = Figure((11, 3.1), layout="constrained")
     panels = figure.subplots(1, 4).reshape(2, 2)
     for (left, right), route, target in zip(panels, routes, _TARGETS, strict=True):
-        hunts = (searchers[0].play(seed, {"start": target}) for seed in seeds(1000))
+        hunts = (searcher.play(seed, {"start": target}) for seed in report.seeds(1000))
         hunt = next(hunt for hunt in hunts if hunt.rewards.any())
         _draw_path(left, route, "Navigation")
         _draw_path(right, hunt, "Local search")
     caption = "After figure 3.2: the first searches to succeed in 30 moves. A star is the goal."
     report.figure("geocaching", figure, caption)
-    _add_responses(report, walker, routes[0], played[0])
+    _add_responses(report, walker, routes[0], first)
 
 
 def _went_straight(episode: Episode) -> bool:

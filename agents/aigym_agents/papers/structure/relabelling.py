@@ -14,7 +14,6 @@ from aigym.tasks.briefing import Briefing
 from aigym.tasks.lookup import get_task
 from aigym.tasks.task import Factory
 from aigym_agents.papers.report import Report, mean_and_interval
-from aigym_agents.papers.structure.experiments import seeds
 
 Labels = dict[str, list[int]]
 """For an observation's key, or for `action`, the name under which the agent knows each value."""
@@ -51,8 +50,8 @@ class Relabelled:
         self.agent.observe(self.labels["action"][action], self._renamed(observation), reward)
 
 
-def add_to(report: Report, quick: bool) -> None:
-    names, played = ("aif", "aif-pl", "aif-bmr", "aif-bma"), seeds(2 if quick else 100)
+def add_to(report: Report) -> None:
+    names, played = ("aif", "aif-pl", "aif-bmr", "aif-bma"), report.seeds(report.sized(2, 2, 100))
     rows, beyond = [], 0
     for subject, (task, labels) in RELABELLINGS.items():
         rows.append([f"{task}: {subject}"])

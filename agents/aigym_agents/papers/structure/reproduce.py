@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-from aigym_agents.papers.report import Report
+from aigym_agents.papers.report import Report, Size
 from aigym_agents.papers.structure import geocaching, recovery, relabelling, rooms, rules
 
 SOURCE = "Victorita Neacsu, *Structure Learning and learning structure with Active Inference*."
 
 
-def reproduce(folder: Path, quick: bool = False) -> Report:
-    report = Report("Structure learning", SOURCE, folder)
-    for part in (geocaching, rooms, rules, relabelling, recovery):
-        part.add_to(report, quick)
+def reproduce(folder: Path, size: Size = "full", seed: int = 0) -> Report:
+    report = Report("Structure learning", SOURCE, folder, size, seed)
+    for part in (geocaching, rooms, rules):
+        part.add_to(report)
+    if report.illustrated:
+        relabelling.add_to(report)
+        recovery.add_to(report, quick=size == "quick")
     return report

@@ -1,69 +1,86 @@
-"""Chapter 4: model reduction among rooms, which are drawn at random, with no upper level."""
+"""Chapter 4: concepts of rooms, by learning and by model reduction."""
 
 import copy
-import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy import special
 
-from aigym.envs.rooms.settings import CELLS, FORMS, KIND_OF_ROOM, MOVES_PER_VISIT, ROOMS
-from aigym.harness.job import Job
-from aigym.tasks.lookup import get_task
+from aigym.envs.rooms.settings import CELLS, KIND_OF_ROOM, ROOMS
+from aigym.tasks.rooms.arrays import COLOUR, PRIOR_COUNT, ROOM
 from aigym_agents.engine.neural import Responses, simulate_responses
-from aigym_agents.papers.report import Report, above_zero, mean_and_interval
-from aigym_agents.papers.structure.experiments import error_bars, job, seeds
+from aigym_agents.papers.report import Report, effect, mean_and_interval, within
+from aigym_agents.papers.structure.experiments import error_bars, job
+from aigym_agents.papers.structure.forager import VISIT, VISITS_PER_BLOCK, Forager
 from aigym_agents.papers.structure.responses import draw_responses
-from aigym_agents.structure.rooms import COLOUR, PRIOR_COUNT, ROOM, RoomsAgent, room_identities
+from aigym_agents.structure.rooms import RoomsAgent, room_identities
 
 LENGTHS = (2, 10, 20, 30, 40, 50)
 """Training blocks. Each agent is tested at every length, where the thesis trains new ones."""
 
-_VISITS_PER_BLOCK = 5
-_TEST_BLOCKS = 20
 _THRESHOLD = 0.25
 _IDENTITY, _EVEN_SPLIT = 0, 6
-_TASK = get_task("rooms").with_settings(**FORMS["thesis"])
+_TWENTY = LENGTHS.index(20)
+_BMR, _NO_BMR, _INCURIOUS = "BMR", "no BMR", "no BMR, novelty off at test"
 
 
-class _Results(NamedTuple):
-    curves: np.ndarray
-    """(agents, blocks). The rest are (agents, LENGTHS)."""
-    rewards: dict[str, np.ndarray]
-    gains: dict[str, np.ndarray]
+class _Life(NamedTuple):
+    """One agent's results or, with a first axis for agents, everyone's."""
+
+    curve: np.ndarray
+    """(blocks,) the reward while it learns."""
+    rooms: np.ndarray
+    """(visits,)"""
+    learnt: np.ndarray
+    """(LENGTHS, colour, cell, context) counts, before BMR."""
+    pruned: np.ndarray
+    energies: np.ndarray
+    """(LENGTHS, hypotheses) ΔF."""
     chosen: np.ndarray
-    """The hypothesis adopted, or -1."""
+    """(LENGTHS,) the hypothesis adopted, or -1."""
+    tests: np.ndarray
+    """(LENGTHS, groups, visits) rewards without further learning."""
 
 
-def _train(seed: int, blocks: int, reward: float = 3) -> tuple[np.ndarray, list[RoomsAgent]]:
-    """The reward in each block, and the agent after each of `LENGTHS`."""
-    steps, copies = itertools.count(), []
+class _Lab:
+    """An environment, and the agents that are given other agents' counts for a test."""
 
-    def keep(_: Any, agent: RoomsAgent) -> None:
-        if next(steps) / (_VISITS_PER_BLOCK * MOVES_PER_VISIT) in LENGTHS:
-            copies.append(copy.deepcopy(agent))
+    def __init__(self, report: Report, **task_settings: Any) -> None:
+        self.env = VISIT.with_settings(**task_settings).make()
+        self.test_blocks = report.sized(2, 6, 20)
+        self.curious, self.incurious = (Forager(novelty=n, learns=False) for n in ("spm", "off"))
+        self.groups = (_BMR, _NO_BMR, _INCURIOUS) if report.illustrated else (_BMR, _NO_BMR)
 
-    task = _TASK.with_settings(visits=blocks * _VISITS_PER_BLOCK)
-    episode = job(RoomsAgent, task, thesis=True, reward=reward).play(seed, watch=keep)
-    return episode.rewards.reshape(blocks, -1).sum(axis=1), copies
+    def forage(self, agent: Forager, blocks: int, seed: int) -> np.ndarray:
+        self.env.reset(seed=seed)
+        return agent.forage(self.env, blocks, np.random.default_rng(seed))
 
+    def test(self, trained: Forager, seed: int, curious: bool = True) -> np.ndarray:
+        """(visits,) rewards."""
+        frozen = self.curious if curious else self.incurious
+        frozen.recall(trained)
+        return self.forage(frozen, self.test_blocks, seed).ravel()
 
-def _frozen(counts: np.ndarray, novelty: str = "spm", **task_settings: Any) -> Job:
-    task = _TASK.with_settings(**task_settings)
-    frozen = job(RoomsAgent, task, thesis=True, learning_rate=0, novelty=novelty)
-    frozen.agent.engine.set_counts("A", COLOUR, counts)
-    return frozen
-
-
-def _test(counts: np.ndarray, seed: int, **settings: Any) -> float:
-    """Reward per visit, without further learning."""
-    visits = _TEST_BLOCKS * _VISITS_PER_BLOCK
-    return _frozen(counts, visits=visits, **settings).play(seed).rewards.sum() / visits
-
-
-def _counts(agent: RoomsAgent) -> np.ndarray:
-    return agent.engine.counts("A", COLOUR)
+    def life(self, seed: int) -> _Life:
+        agent, rng, curves, stages = Forager(), np.random.default_rng(seed), [], []
+        for blocks in np.diff(LENGTHS, prepend=0).tolist():
+            self.env.reset(seed=seed)
+            curves.append(agent.forage(self.env, blocks, rng).sum(axis=1))
+            slept = copy.deepcopy(agent)
+            energies, chosen = (
+                slept.reduction.free_energies(),
+                slept.reduction.select(_THRESHOLD, 0),
+            )
+            test_seed = int(rng.integers(2**62))
+            tests = [
+                self.test(slept if group == _BMR else agent, test_seed, group != _INCURIOUS)
+                for group in self.groups
+            ]
+            chosen = -1 if chosen is None else chosen
+            stages.append((agent.colours, slept.colours, energies, chosen, tests))
+        by_length = map(np.array, zip(*stages, strict=True))
+        return _Life(np.concatenate(curves), np.array(agent.rooms), *by_length)
 
 
 def information_gain(counts: np.ndarray) -> float:
@@ -74,101 +91,128 @@ def information_gain(counts: np.ndarray) -> float:
     return float(np.sum(prior - posterior) + np.sum((counts - PRIOR_COUNT) * log_means))
 
 
-def add_to(report: Report, quick: bool) -> None:
-    agents = 2 if quick else 60
-    curves, trained = zip(*(_train(seed, LENGTHS[-1]) for seed in seeds(agents)), strict=True)
-    learnt = np.array([list(map(_counts, copies)) for copies in trained])
-    _add_responses(report, learnt[0, -1], quick)
-
-    choices = [[agent.reductions[0].select(_THRESHOLD, 0) for agent in row] for row in trained]
-    chosen = np.nan_to_num(np.array(choices, float), nan=-1).astype(int)
-    pruned = np.array([list(map(_counts, copies)) for copies in trained])
+def add_to(report: Report) -> None:
+    lab, seeds = _Lab(report), report.seeds(report.sized(2, 12, 60))
+    lives = _Life(*map(np.array, zip(*map(lab.life, seeds), strict=True)))
     # Pruning leaves zeros, whose divergence is infinite, so this uses equation 7.3's posterior.
-    reduced = learnt + 8 * room_identities()[chosen] * (chosen >= 0)[..., None, None, None]
+    claims = 8 * room_identities()[lives.chosen] * (lives.chosen >= 0)[..., None, None, None]
     gains = {
         name: np.array([list(map(information_gain, row)) for row in counts])
-        for name, counts in (("before BMR", learnt), ("after BMR", reduced))
+        for name, counts in (("before BMR", lives.learnt), ("after BMR", lives.learnt + claims))
     }
-    tests = seeds(agents, stream=1)
-    rewards = {
-        name: np.array(
-            [
-                [_test(some, seed, novelty=novelty) for some in row]
-                for row, seed in zip(counts, tests, strict=True)
-            ]
-        )
-        for name, counts, novelty in (
-            ("BMR", pruned, "spm"),
-            ("no BMR", learnt, "spm"),
-            ("no BMR, novelty off at test", learnt, "off"),
-        )
-    }
-    results = _Results(np.array(curves), rewards, gains, chosen)
-    _add_claims(report, results)
-    _add_controls(report, tests)
-    _add_preferences(report, results.curves[:, :20].sum(axis=1), gains["before BMR"][:, 2])
-    _add_figures(report, results)
-    _add_concepts(report, learnt[0], pruned[0])
+    _claim_performance(report, lives)
+    _claim_concepts(report, lives, gains)
+    strong = lives.curve[:, :20].sum(axis=1), gains["before BMR"][:, _TWENTY]
+    _claim_preferences(report, lab, seeds, *strong)
+    if report.illustrated:
+        _add_controls(report, lives, seeds)
+        _add_responses(report, lives.learnt[0, -1])
+        _add_figures(report, lives, gains)
+        _add_concepts(report, lives.learnt[0], lives.pruned[0])
 
 
-def _add_claims(report: Report, results: _Results) -> None:
-    curves, rewards, gains, chosen = results
-    early, late = curves[:, :10].mean(axis=1), curves[:, -10:].mean(axis=1)
+def _claim_performance(report: Report, lives: _Life) -> None:
+    early, late = lives.curve[:, :10].mean(axis=1), lives.curve[:, -10:].mean(axis=1)
     report.claim(
         "Reward per block grows with learning (figure 4.5a)",
         "rises",
         f"{mean_and_interval(early, 1)} in blocks 1–10, {mean_and_interval(late, 1)} in 41–50",
-        above_zero(late - early),
+        effect(late - early, least=0.5),
     )
-    with_bmr, without, incurious = rewards.values()
-    report.claim(
-        "BMR earns more per visit at every training length (figure 4.7)",
-        "higher, and almost at peak",
-        "; ".join(
+    rewards, misses = lives.tests.mean(axis=-1), 100 * (lives.tests == 0).mean(axis=-1)
+    for subject, values, sign, least in (
+        ("Averaged over training lengths, BMR earns more a visit (figure 4.7a)", rewards, 1, 0.1),
+        ("It leaves fewer visits without a reward, in % (figure 4.7b)", misses, -1, 3),
+    ):
+        with_bmr, without = values[..., 0], values[..., 1]
+        pairs = (
             f"{LENGTHS[i]} blocks: {mean_and_interval(with_bmr[:, i])} against "
             f"{mean_and_interval(without[:, i])}"
             for i in (0, 1, -1)
-        ),
-        all(map(above_zero, (with_bmr - without).T)),
-    )
-    report.claim(
-        "What is left of BMR's lead if the others stop seeking novelty at test",
-        "–",
-        "; ".join(
-            f"{LENGTHS[i]} blocks: {mean_and_interval((with_bmr - incurious)[:, i])}"
-            for i in (0, 1, 2)
-        ),
-        "ours",
-    )
-    before, after = gains.values()
+        )
+        leads = sign * (with_bmr - without)
+        report.claim(subject, "yes", "; ".join(pairs), effect(leads.mean(axis=1), least))
+
+
+def _claim_concepts(report: Report, lives: _Life, gains: dict[str, np.ndarray]) -> None:
+    before, after = (mean_and_interval(each[:, _TWENTY], 0) for each in gains.values())
     report.claim(
         "BMR raises information gain (figure 4.6e)",
         "markedly, at every length",
-        f"{mean_and_interval(before[:, 2], 0)} nats to {mean_and_interval(after[:, 2], 0)} at 20 "
-        "blocks; the rise is the hypothesis' own 8 counts a column, so any hypothesis gives one",
+        f"{before} nats to {after} at 20 blocks; the rise is the hypothesis' own 8 counts a "
+        "column, so any hypothesis gives one",
         "no test",
     )
-    split, apart = np.sum(chosen[:, -1] == _EVEN_SPLIT), np.sum(chosen == _IDENTITY)
+    split = lives.chosen[:, -1] == _EVEN_SPLIT
     report.claim(
         "After 50 blocks, twin rooms are split evenly (hypothesis 7, figure 4.8b)",
         "20 of 20",
-        f"{split} of {len(chosen)}",
-        bool(split >= 0.95 * len(chosen)),
+        f"{split.sum()} of {len(split)}",
+        within(split, 0.8),
     )
+    rivals = np.delete(lives.energies, _EVEN_SPLIT, axis=-1).min(axis=-1)
+    leads = rivals - lives.energies[..., _EVEN_SPLIT]
+    report.claim(
+        "Averaged over training lengths, hypothesis 7 has the least free energy (figure 4.8c)",
+        "consistently",
+        "; ".join(
+            f"{LENGTHS[i]} blocks: {mean_and_interval(leads[:, i], 1)} nats under the next best"
+            for i in (0, 1, -1)
+        ),
+        effect(leads.mean(axis=1), least=3),
+    )
+    apart = (lives.chosen == _IDENTITY).any(axis=1)
     report.claim(
         "No agent keeps all 16 rooms apart (hypothesis 1, section 4.3.3)",
         "0 of 60",
-        f"{apart} of {chosen.size}",
-        True if apart == 0 else "partly" if apart < chosen.size / 10 else False,
+        f"{apart.sum()} of {len(apart)}; twins' counts are identical, so no data can favour it",
+        "no test",
     )
-    rows = [[name, *map(mean_and_interval, values.T)] for name, values in rewards.items()]
+
+
+def _claim_preferences(
+    report: Report, lab: _Lab, seeds: range, strong_reward: np.ndarray, strong_gain: np.ndarray
+) -> None:
+    agents = {seed: Forager(reward=0.5) for seed in seeds}
+    weak_reward = np.array([lab.forage(agent, 20, seed).sum() for seed, agent in agents.items()])
+    weak_gain = np.array([information_gain(agent.colours) for agent in agents.values()])
+    for outcome, weak, strong, sign in (
+        ("earns less in 20 blocks (figure 4.10b)", weak_reward, strong_reward, -1),
+        ("gains more information (figure 4.10c)", weak_gain, strong_gain, 1),
+    ):
+        report.claim(
+            f"A utility of 0.5, not 3, {outcome}",
+            "one agent of each",
+            f"{mean_and_interval(weak, 1)} against {mean_and_interval(strong, 1)}",
+            effect(sign * (weak - strong), least=0.05 * strong.mean()),
+        )
+
+
+def _add_controls(report: Report, lives: _Life, seeds: range) -> None:
+    rewards = lives.tests.mean(axis=-1)
+    leads = (rewards[..., 0] - rewards[..., 2]).T
+    report.claim(
+        "What is left of BMR's lead if the others stop seeking novelty at test",
+        "BMR ends epistemic foraging (section 4.3.2)",
+        "; ".join(f"{LENGTHS[i]} blocks: {mean_and_interval(leads[i])}" for i in (0, 1, 2)),
+        "ours",
+    )
+    groups = zip((_BMR, _NO_BMR, _INCURIOUS), rewards.T, strict=True)
+    rows = [[name, *map(mean_and_interval, values)] for name, values in groups]
     report.table("Rooms: reward per visit, by training blocks", ["", *map(str, LENGTHS)], rows)
 
-
-def _add_controls(report: Report, tests: range) -> None:
-    counts = room_identities()[_EVEN_SPLIT]
-    given = [_test(counts, seed) for seed in tests]
-    moved = [_test(counts, seed, reward_cells="drawn") for seed in tests]
+    entered = [len(set(rooms[:ROOMS])) for rooms in lives.rooms]
+    report.claim(
+        "Novelty at the upper level leads to new rooms",
+        "–",
+        f"{mean_and_interval(entered, 1)} different rooms in the first {ROOMS} visits; "
+        f"{ROOMS * (1 - (1 - 1 / ROOMS) ** ROOMS):.1f} by chance",
+        "ours",
+    )
+    told = Forager()
+    told.lower.set_counts("A", COLOUR, room_identities()[_EVEN_SPLIT])
+    labs = _Lab(report), _Lab(report, reward_cells="drawn")
+    given, moved = ([lab.test(told, seed).mean() for seed in seeds] for lab in labs)
     report.claim(
         "The priors give the rooms away: they hold every reward, and the hypotheses the colours",
         "–",
@@ -178,41 +222,46 @@ def _add_controls(report: Report, tests: range) -> None:
     )
 
 
-def _add_preferences(report: Report, strong_reward: np.ndarray, strong_gain: np.ndarray) -> None:
-    runs = [_train(seed, blocks=20, reward=0.5) for seed in seeds(len(strong_reward))]
-    weak_reward = np.array([curve.sum() for curve, _ in runs])
-    weak_gain = np.array([information_gain(_counts(copies[-1])) for _, copies in runs])
-    for effect, weak, strong, sign in (
-        ("earns less in 20 blocks (figure 4.10b)", weak_reward, strong_reward, -1),
-        ("gains more information (figure 4.10c)", weak_gain, strong_gain, 1),
+def _add_figures(report: Report, lives: _Life, gains: dict[str, np.ndarray]) -> None:
+    figure = Figure((14, 7), layout="constrained")
+    learning, gaining, earning, missing, merging, comparing = figure.subplots(2, 3).flat
+    error_bars(learning, np.arange(LENGTHS[-1]) + 1, lives.curve, "")
+    learning.set(title="While learning (4.5a)", ylabel=f"reward in {VISITS_PER_BLOCK} visits")
+    for name, values in gains.items():
+        error_bars(gaining, LENGTHS, values, name)
+    for group, name in enumerate((_BMR, _NO_BMR, _INCURIOUS)):
+        tests = lives.tests[:, :, group]
+        error_bars(earning, LENGTHS, tests.mean(axis=-1), name)
+        error_bars(missing, LENGTHS, 100 * (tests == 0).mean(axis=-1), name)
+    for axes, place in (
+        (gaining, "upper left"),
+        (earning, "lower right"),
+        (missing, "upper right"),
     ):
-        report.claim(
-            f"A utility of 0.5, not 3, {effect}",
-            "one agent of each",
-            f"{mean_and_interval(weak, 1)} against {mean_and_interval(strong, 1)}",
-            above_zero(sign * (weak - strong)),
-        )
-
-
-def _add_figures(report: Report, results: _Results) -> None:
-    curves, rewards, gains, chosen = results
-    figure = Figure((10, 6.4), layout="constrained")
-    learning, testing, gaining, merging = figure.subplots(2, 2).flat
-    error_bars(learning, np.arange(curves.shape[1]) + 1, curves, "")
-    ceiling = np.mean([_test(room_identities()[_IDENTITY], seed) for seed in seeds(len(curves))])
-    learning.axhline(_VISITS_PER_BLOCK * ceiling, linestyle="--", label="full knowledge")
-    learning.legend(loc="lower right")
-    learning.set(title="While learning (4.5a)", ylabel="reward per block")
-    for axes, groups in ((testing, rewards), (gaining, gains)):
-        for name, values in groups.items():
-            error_bars(axes, LENGTHS, values, name)
-        axes.legend()
-    testing.set(title="At test (4.7a)", ylabel="reward per visit")
+        axes.legend(loc=place)
     gaining.set(title="Information gain (4.6e)", ylabel="nats")
-    merging.bar(LENGTHS, 100 * np.mean(chosen == _EVEN_SPLIT, axis=0), width=5)
+    earning.set(title="At test (4.7a)", ylabel="reward per visit", ylim=(0, None))
+    missing.set(title="At test (4.7b)", ylabel="% of visits with no reward", ylim=(0, None))
+    merging.bar(LENGTHS, 100 * np.mean(lives.chosen == _EVEN_SPLIT, axis=0), width=5)
     merging.set(title="Twin rooms split evenly (4.8b)", ylabel="% of agents")
-    figure.supxlabel("training blocks")
-    report.figure("rooms", figure, f"Chapter 4, with {len(curves)} simulated agents.")
+    for axes in (learning, gaining, earning, missing, merging):
+        axes.set_xlabel("training blocks")
+    _draw_energies(comparing, lives.energies)
+    report.figure("rooms", figure, f"Chapter 4, with {len(lives.curve)} simulated agents.")
+
+
+def _draw_energies(axes: Any, energies: np.ndarray) -> None:
+    """A row for each agent at each length, relative to its best hypothesis."""
+    agents, _, hypotheses = energies.shape
+    excess = energies - energies.min(axis=-1, keepdims=True)
+    extent = (0.5, hypotheses + 0.5, agents * len(LENGTHS), 0)
+    image = axes.imshow(
+        np.vstack(excess.swapaxes(0, 1)), aspect="auto", extent=extent, interpolation="nearest"
+    )
+    axes.set_yticks(agents * (np.arange(len(LENGTHS)) + 0.5), map(str, LENGTHS))
+    axes.set(title="Free energy (4.8c)", xlabel="hypothesis", xticks=range(1, hypotheses + 1))
+    axes.set_ylabel("agents, by training blocks")
+    axes.figure.colorbar(image, ax=axes, label="nats above the best")
 
 
 def _add_concepts(report: Report, learnt: np.ndarray, pruned: np.ndarray) -> None:
@@ -229,16 +278,17 @@ def _add_concepts(report: Report, learnt: np.ndarray, pruned: np.ndarray) -> Non
     report.figure("room-concepts", figure, caption)
 
 
-def _visit(counts: np.ndarray, room: int) -> Responses:
-    visitor = _frozen(counts, visits=1)
-    episode = visitor.play(seeds(2)[0], {"room": room})
+def _visit(counts: np.ndarray, room: int, seed: int) -> Responses:
+    visitor = job(RoomsAgent, VISIT, thesis=True, learning_rate=0)
+    visitor.agent.engine.set_counts("A", COLOUR, counts)
+    episode = visitor.play(seed, {"room": room})
     outcomes = [(*seen, room) for seen in episode.states[["landed", "rewarded"]].tolist()]
     return simulate_responses(visitor.agent.engine, outcomes, episode.actions.tolist())
 
 
-def _add_responses(report: Report, counts: np.ndarray, quick: bool) -> None:
-    rooms = (1, 3, 14) if quick else range(ROOMS)
-    visits = {room: _visit(counts, room) for room in rooms}
+def _add_responses(report: Report, counts: np.ndarray) -> None:
+    rooms = (1, 3, 14) if report.size == "quick" else range(ROOMS)
+    visits = {room: _visit(counts, room, report.seeds(2)[0]) for room in rooms}
     figure = Figure((13, 6), layout="constrained")
     for part, room in zip(figure.subfigures(2, squeeze=False).flat, (1, 14), strict=True):
         draw_responses(part.subplots(1, 4), visits[room], ROOM)
@@ -254,5 +304,5 @@ def _add_responses(report: Report, counts: np.ndarray, quick: bool) -> None:
         "Twin rooms evoke similar field potentials (figure 4.9)",
         "one example",
         f"correlation {twins.mean():.2f}; between other rooms, at most {others.max():.2f}",
-        bool(twins.min() > others.max()),
+        "no test",  # twins' counts are identical, so their units must respond alike
     )

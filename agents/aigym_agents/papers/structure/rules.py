@@ -10,16 +10,17 @@ from scipy import stats
 
 from aigym.envs.rule.settings import CORRECT, FIRST_ANSWER, FORMS
 from aigym.harness.job import Job
-from aigym.harness.storage.statistics import half_width
 from aigym.tasks.lookup import get_task
 from aigym_agents.engine import Engine
 from aigym_agents.engine.neural import simulate_responses
-from aigym_agents.papers.report import Report, Verdict, above_zero, mean_and_interval
-from aigym_agents.papers.structure.experiments import error_bars, job, seeds
+from aigym_agents.papers.report import SURE, Report, effect, mean_and_interval, within
+from aigym_agents.papers.structure.experiments import error_bars, job
 from aigym_agents.structure import rule
 
 _THESIS_AGENTS = 50
 _TRUE_RULE = "5"
+_POINTS = 5
+"""Percentages this close agree. It is about twice the margin of the thesis' own means."""
 _SLOW, _TWENTY, _FOUR = "inference only, η = 1/512", "20 hypotheses", "4 hypotheses"
 _AGENTS: dict[str, dict[str, Any]] = {
     "inference only, η = 0": {"learning_rate": 0},
@@ -52,14 +53,14 @@ def _job(agent: str, world: str = "SPM's process", **lengths: int) -> Job:
     return job(rule.RuleAgent, task, **rule.FORMS["simulation"], **_AGENTS[agent])
 
 
-def _simulate(player: Job, agents: int) -> Group:
+def _simulate(player: Job, seeds: range) -> Group:
     correct, adoptions = [], []
 
     def keep(_: Any, agent: rule.RuleAgent) -> None:
         if agent.trial == agent.engine.time == 0:
             adoptions.append(agent.adoptions)  # which the agent goes on to fill
 
-    for seed in seeds(agents):
+    for seed in seeds:
         feedback = player.play(seed, watch=keep).states["feedback"]
         correct.append(feedback[feedback > 0] == CORRECT)
     return Group(np.array(correct), adoptions)
@@ -84,19 +85,38 @@ def _reaction_times(player: Job, seed: int) -> list[float]:
     return times
 
 
-def _agrees(samples: np.ndarray, mean: float, deviation: float) -> Verdict:
-    """Reproduced if the thesis' interval and ours overlap; partly within 5 points."""
-    gap = abs(samples.mean() - mean)
-    theirs = stats.t.ppf(0.975, _THESIS_AGENTS - 1) * deviation / np.sqrt(_THESIS_AGENTS)
-    if gap <= np.hypot(theirs, half_width(samples)):
-        return "reproduced"
-    return "partly" if gap <= 5 else "not reproduced"
+def add_to(report: Report) -> None:
+    seeds = report.seeds(report.sized(4, 200, 500))
+    simulated = {agent: _simulate(_job(agent), seeds) for agent in (_SLOW, _TWENTY, _FOUR)}
+    slow, twenty, _ = (group.accuracy for group in simulated.values())
+    for subject, samples, mean in (
+        ("Correct with structure learning (section 5.8.3)", twenty, 87.6),
+        ("Correct with inference only, which learns at 1/512", slow, 74.9),
+    ):
+        verdict = within(samples, mean - _POINTS, mean + _POINTS)
+        report.claim(subject, f"{mean}%", f"{mean_and_interval(samples, 1)}%", verdict)
+    report.claim(
+        "Structure learning beats inference only",
+        "by 12.7 points",
+        f"by {mean_and_interval(twenty - slow, 1)}",
+        effect(twenty - slow, _POINTS),
+    )
+    true = [bool(a) and a[0].hypothesis == _TRUE_RULE for a in simulated[_FOUR].adoptions]
+    report.claim(
+        "With 4 hypotheses, agents adopt the true rule (figure 5.18)",
+        "47 of 50",
+        f"{sum(true)} of {len(true)}",
+        within(true, stats.binomtest(47, _THESIS_AGENTS).proportion_ci(SURE).low),
+    )
+    times = _add_reaction_times(report)
+    if report.illustrated:
+        _add_figure(report, _add_controls(report, seeds), times)
 
 
-def add_to(report: Report, quick: bool) -> None:
-    agents = 4 if quick else 500
+def _add_controls(report: Report, seeds: range) -> dict[str, Group]:
+    """Every agent in every world. Returns the groups of the thesis' own world."""
     groups = {
-        agent: {world: _simulate(_job(agent, world), agents) for world in _WORLDS}
+        agent: {world: _simulate(_job(agent, world), seeds) for world in _WORLDS}
         for agent in _AGENTS
     }
     rows = [
@@ -104,35 +124,14 @@ def add_to(report: Report, quick: bool) -> None:
         for agent, worlds in groups.items()
     ]
     report.table("Rules: % correct with the thesis' model", ["Agent", *_WORLDS], rows)
-
     simulated = {agent: worlds["SPM's process"] for agent, worlds in groups.items()}
-    none, slow, parameters, twenty, _ = (group.accuracy for group in simulated.values())
-    for subject, samples, mean, deviation in (
-        ("Correct with structure learning (section 5.8.3)", twenty, 87.6, 10.4),
-        ("Correct with inference only, which learns at 1/512", slow, 74.9, 9.3),
-    ):
-        measured = f"{mean_and_interval(samples, 1)}%"
-        report.claim(subject, f"{mean}%", measured, _agrees(samples, mean, deviation))
+    none, _, parameters, *_ = (group.accuracy for group in simulated.values())
     report.claim(
-        "Structure learning beats inference only",
-        "by 12.7 points",
-        f"by {mean_and_interval(twenty - slow, 1)}",
-        above_zero(twenty - slow),
-    )
-    report.claim(
-        "Most of that lead is parameter learning, which section 5.8 does not run alone",
+        "Most of BMR's lead is parameter learning, which section 5.8 does not run alone",
         "–",
         f"{mean_and_interval(parameters, 1)}% without BMR, {mean_and_interval(none, 1)}% with no "
         "learning",
         "ours",
-    )
-    true = sum(bool(a) and a[0].hypothesis == _TRUE_RULE for a in simulated[_FOUR].adoptions)
-    table = [[true, agents - true], [47, _THESIS_AGENTS - 47]]
-    report.claim(
-        "With 4 hypotheses, agents adopt the true rule (figure 5.18)",
-        "47 of 50",
-        f"{true} of {agents}",
-        bool(stats.fisher_exact(table).pvalue > 0.05),
     )
     report.claim(
         "The model is built around the true rule: that a house is its own answer is given",
@@ -143,13 +142,13 @@ def add_to(report: Report, quick: bool) -> None:
         ),
         "ours",
     )
-    _add_figure(report, simulated, _add_reaction_times(report, quick))
+    return simulated
 
 
-def _add_reaction_times(report: Report, quick: bool) -> dict[str, np.ndarray]:
-    agents, trials = (2, 2) if quick else (10, 32)
+def _add_reaction_times(report: Report) -> dict[str, np.ndarray]:
+    seeds, trials = report.seeds(report.sized(2, 10, 10)), report.sized(2, 32, 32)
     times = {
-        agent: np.array([_reaction_times(_job(agent, trials=trials), s) for s in seeds(agents)])
+        agent: np.array([_reaction_times(_job(agent, trials=trials), s) for s in seeds])
         for agent in (_TWENTY, _SLOW)
     }
     for agent, name in ((_TWENTY, "structure learning"), (_SLOW, "inference only")):
@@ -158,7 +157,7 @@ def _add_reaction_times(report: Report, quick: bool) -> dict[str, np.ndarray]:
             f"Reaction times fall over trials, with {name} (figure 5.16c)",
             "−1 ms a trial, of computer time",
             f"{mean_and_interval(slopes, 1)} ms a trial, of settling time",
-            above_zero(-slopes),
+            effect(-slopes, least=0.5),
         )
     return times
 

@@ -1,0 +1,1 @@
+"""`aif-open`: active inference that expands and retracts its hypotheses."""
