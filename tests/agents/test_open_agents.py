@@ -10,7 +10,6 @@ from scipy import stats
 import aigym
 from aigym.envs.hazard.dynamics import move_chance
 from aigym.envs.hazard.settings import LEVELS
-from aigym.envs.rule.settings import CENTRE, CORRECT, FIRST_ANSWER, INCORRECT
 from aigym.harness.job import Job
 from aigym.roster import AGENTS
 from aigym_agents.engine import Engine, Likelihood, Model
@@ -18,6 +17,7 @@ from aigym_agents.open_worlds import concepts, hazard, rule_hypotheses
 from aigym_agents.open_worlds.hazard_planning import saliences
 from aigym_agents.open_worlds.rule_hypotheses import NAMING, POINTING, RuleHypotheses, Trial
 from benchmarks.ablations import ABLATIONS, ablated
+from benchmarks.strange_rules import late_accuracy
 
 
 def at_the_end(job, seed, options=None):
@@ -112,26 +112,9 @@ def test_the_rule_filter_is_the_engines_for_a_hidden_markov_model_of_rules(monke
     assert weights / weights.sum() == pytest.approx(drift @ engine.posterior(0))
 
 
-def late_accuracy(agent, episodes):
-    """Over the last 8 of 32 trials, when the centre image names the answer."""
-    job, paid = Job(agent, "rule"), []
-    for seed in range(episodes):
-        player, rng = job.fresh_agent(seed)
-        names, done = np.random.default_rng(seed).permutation(3), False
-        player.reset(job.env.reset(seed=seed)[0], rng)
-        while not done:
-            right = FIRST_ANSWER + names[job.env.unwrapped.state["images"][CENTRE]]
-            action = player.act()
-            observation, reward, done, *_ = job.env.step(action)
-            if observation["feedback"]:
-                paid.append(reward := float(action == right))
-                observation = observation | {"feedback": CORRECT if reward else INCORRECT}
-            player.observe(action, observation, reward)
-    return np.reshape(paid, (episodes, -1))[:, -8:].mean()
-
-
 def test_outside_its_family_it_ends_no_worse_than_parameter_learning():
-    assert late_accuracy("aif-open", 15) >= late_accuracy("aif-pl", 15) > 0.9
+    ours, theirs = (late_accuracy(agent, "centre", range(15)) for agent in ("aif-open", "aif-pl"))
+    assert ours.mean() >= theirs.mean() > 0.9
 
 
 def test_salience_is_the_engines_for_a_cell_and_its_sensor():

@@ -131,19 +131,25 @@ def _look_inside(report: Report, seeds: Sequence[int]) -> None:
 
 
 def _extend(report: Report, full: Trial, seeds: Sequence[int]) -> None:
-    agents: dict[str, str | Factory] = {
-        "polyphonic-plus, no foresight": functools.partial(POLYPHONIC_PLUS, foresight=False),
-        **{name: name for name in ("polyphonic-plus", "reference", "oracle", "random")},
+    lesser: dict[str, dict[str, Any]] = {
+        "no foresight": {"foresight": False},
+        "routes that ignore hazards": {"aversion": 0},
+        "one voice at horizon 1": {
+            "voices": [averaged(POLYPHONIC_PLUS.keywords["voices"])],
+            "horizon": 1,
+        },
     }
-    trials = {name: trial(agent, "hazard", seeds) for name, agent in agents.items()}
+    names = "polyphonic-plus", "reference", "oracle", "random"
+    trials = {name: trial(name, "hazard", seeds) for name in names}
     plus = trials["polyphonic-plus"].returns
-    gain = mean_and_interval(plus - full.returns)
-    report.claim("`polyphonic-plus` less `polyphonic`", "Future work (1.18)", gain, "ours")
-    for subject, other in (
-        ("`polyphonic-plus`: gain from foresight", "polyphonic-plus, no foresight"),
-        ("`polyphonic-plus` less `reference`", "reference"),
-    ):
-        report.claim(subject, "", mean_and_interval(plus - trials[other].returns), "ours")
+    for name, other in (("polyphonic", full), ("reference", trials["reference"])):
+        lead = mean_and_interval(plus - other.returns)
+        report.claim(f"`polyphonic-plus` less `{name}`", "", lead, "ours")
+    for name, settings in lesser.items():
+        ablated = trial(functools.partial(POLYPHONIC_PLUS, **settings), "hazard", seeds)
+        trials[f"polyphonic-plus, {name}"] = ablated
+        change = mean_and_interval(ablated.returns - plus)
+        report.claim(f"Change in `polyphonic-plus`: {name}", "", change, "ours")
     _tabulate(report, "Extensions and yardsticks", trials)
 
 

@@ -43,16 +43,16 @@ def add_to(report: Report, abcd: Results, abcb: Results) -> None:
             measured = p_value(first, second)
             # The paper lists its agents from worst to best.
             in_order = (second.mean() > first.mean()) == (measure == "rewards")
-            differ = measured < LEVEL
-            agreements.append(differ and in_order if published < LEVEL else not differ)
+            if published < LEVEL:  # that two agents did not differ is no claim that they are equal
+                agreements.append(measured < LEVEL and in_order)
             means = f"{first.mean():.1f}, {second.mean():.1f}"
             rows.append((", ".join(pair), means, _starred(published), _starred(measured)))
         subject = f"Table {table}: {measure.replace('_', ' ')} on {task}"
         report.table(subject, ("Agents", "Our means", "Published p", "Measured p"), rows)
         report.claim(
             subject,
-            f"{sum(p < LEVEL for p in _PUBLISHED[table])} of {len(rows)} pairs differ",
-            f"the same conclusion for {sum(agreements)} of {len(rows)} pairs",
+            f"{len(agreements)} of {len(rows)} pairs differ",
+            f"{sum(agreements)} of those differ, in the same direction",
             verdict_of(agreements),
         )
 

@@ -10,7 +10,7 @@ from scipy import special
 from aigym.envs.rooms.settings import CELLS, KIND_OF_ROOM, ROOMS
 from aigym.tasks.rooms.arrays import COLOUR, PRIOR_COUNT, ROOM
 from aigym_agents.engine.neural import Responses, simulate_responses
-from aigym_agents.papers.report import Report, effect, mean_and_interval, within
+from aigym_agents.papers.report import Report, effect, mean_and_interval, verdict_of, within
 from aigym_agents.papers.structure.experiments import error_bars, job
 from aigym_agents.papers.structure.forager import VISIT, VISITS_PER_BLOCK, Forager
 from aigym_agents.papers.structure.responses import draw_responses
@@ -153,13 +153,13 @@ def _claim_concepts(report: Report, lives: _Life, gains: dict[str, np.ndarray]) 
     rivals = np.delete(lives.energies, _EVEN_SPLIT, axis=-1).min(axis=-1)
     leads = rivals - lives.energies[..., _EVEN_SPLIT]
     report.claim(
-        "Averaged over training lengths, hypothesis 7 has the least free energy (figure 4.8c)",
+        "At every training length, hypothesis 7 has the least free energy (figure 4.8c)",
         "consistently",
         "; ".join(
             f"{LENGTHS[i]} blocks: {mean_and_interval(leads[:, i], 1)} nats under the next best"
             for i in (0, 1, -1)
         ),
-        effect(leads.mean(axis=1), least=3),
+        verdict_of(leads.mean(axis=0) > 0),
     )
     apart = (lives.chosen == _IDENTITY).any(axis=1)
     report.claim(
