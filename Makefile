@@ -3,7 +3,7 @@ ARGS ?=
 EXTRAS ?= rl,llm,jax,play,cluster,datasets
 LOWEST_TESTS ?= --ignore tests/leaderboard/test_site.py --ignore-glob "tests/agents/test_engine*"
 
-.PHONY: bench test speed stress examples lowest
+.PHONY: bench test site speed stress examples lowest
 
 bench: .venv/installed
 	.venv/bin/aigym bench $(ARGS)
@@ -14,6 +14,10 @@ test: .venv-dev/installed
 	.venv-dev/bin/mypy
 	.venv-dev/bin/lint-imports
 	.venv-dev/bin/pytest -q -n 2 --dist loadfile $(ARGS)
+
+site: .venv-dev/installed
+	.venv-dev/bin/sphinx-build -q -W --keep-going -d aigym-manual/.doctrees docs aigym-manual
+	@echo "Site: aigym-manual/index.html"
 
 speed: .venv-dev/installed
 	.venv-dev/bin/pip install -q -e ".[peers]"

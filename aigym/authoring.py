@@ -9,7 +9,7 @@ from aigym.jit import jitable
 from aigym.registry import register_task
 from aigym.settings import Settings, setting
 from aigym.tasks.display import Display, Scene, Tile
-from aigym.tasks.episode import Episode, Trials
+from aigym.tasks.episode import Episode, Metric, Trials
 from aigym.tasks.task import Task
 from aigym.tasks.yardsticks import Oracle
 
@@ -27,6 +27,7 @@ __all__ = [
     "Display",
     "Dynamics",
     "Episode",
+    "Metric",
     "Oracle",
     "Scene",
     "Settings",

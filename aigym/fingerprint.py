@@ -58,7 +58,7 @@ def _callee(function: Any, seen: set[Any]) -> Iterator[Any]:
 
 
 def _function(function: Any, seen: set[Any]) -> Iterator[Any]:
-    yield function.__qualname__
+    yield function.__module__, function.__qualname__  # cached code imports its module by name
     if function in seen:
         return
     seen.add(function)

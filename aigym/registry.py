@@ -109,14 +109,14 @@ ROOMS, RULE = "aigym.envs.rooms.world:Rooms", "aigym.envs.rule.world:RuleLearnin
 HAZARD = "aigym.envs.hazard.world:HazardGrid"
 
 register_task("abcd", "aigym/ABCD-v0", MAZE, "aigym.tasks.maze.task:MAZE")
-register_task("abcb", "aigym/ABCB-v0", MAZE, "aigym.tasks.maze.task:MAZE", sequence="ABCB")
+register_task("abcb", "aigym/ABCB-v0", MAZE, "aigym.tasks.maze.task:ABCB", sequence="ABCB")
 register_task("abcd-repeat", "aigym/ABCDRepeat-v0", MAZE, "aigym.tasks.maze.task:REPEAT", blocks=40, task_pool=10)
 register_task("geocaching", "aigym/Geocaching-v0", GEOCACHING, "aigym.tasks.geocaching.task:GEOCACHING")
 register_task("rooms", "aigym/RoomForaging-v0", ROOMS, "aigym.tasks.rooms.task:ROOMS")
 register_task("rule", "aigym/RuleLearning-v0", RULE, "aigym.tasks.rule.task:RULE")
 register_task("hazard", "aigym/HazardGrid-v0", HAZARD, "aigym.tasks.hazard.task:HAZARD")
-register_task("hazard-easy", "aigym/HazardGridEasy-v0", HAZARD, "aigym.tasks.hazard.task:HAZARD", level="easy")
-register_task("hazard-hard", "aigym/HazardGridHard-v0", HAZARD, "aigym.tasks.hazard.task:HAZARD", level="hard")
+register_task("hazard-easy", "aigym/HazardGridEasy-v0", HAZARD, "aigym.tasks.hazard.task:EASY", level="easy")
+register_task("hazard-hard", "aigym/HazardGridHard-v0", HAZARD, "aigym.tasks.hazard.task:HARD", level="hard")
 
 TASKS["hazard-team"] = Registration("aigym.tasks.hazard.team:TEAM", HAZARD, "aigym/HazardTeam-v0", {})
 register_game("aigym/HazardTeam-v0", "aigym.envs.hazard.team:HazardTeam", "aigym.envs.hazard.team:turn_based")

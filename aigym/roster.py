@@ -95,6 +95,18 @@ PAPERS = {
 }
 
 
+FAMILIES = {
+    "inference": "active inference",
+    "model-based": "model-based",
+    "rl": "reinforcement learning",
+    "yardstick": "yardstick",
+    "control": "control",
+    "other": "other",
+}
+"""What each is called in prose."""
+PLANNERS = "inference", "model-based"
+
+
 def family(agent: str) -> str:
     """`yardstick`, a built-in agent's family, or `other`."""
     if agent in YARDSTICKS:

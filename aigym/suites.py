@@ -20,11 +20,13 @@ class Suite:
         tasks: each in any spelling that `get_task` takes.
         composites: entries that field another agent on each task. Each is a name, and an agent
             for each of `tasks`, in order.
+        summary: what it tests, for the site.
     """
 
     name: str
     tasks: "Sequence[str | Task]"
     composites: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    summary: str = ""
 
     def __post_init__(self) -> None:
         several = isinstance(self.tasks, Iterable) and not isinstance(self.tasks, str)
@@ -48,12 +50,13 @@ CORE = Suite(
         "ppo-general": ("ppo", "ppo", "ppo-general", "ppo", "ppo", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2", "rl2-general", "rl2-general"),
     },
+    "The structure is fixed. Can an agent find this episode's goals, rule or map?",
 )
 _INFERENCE = {
     "papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic"),
     "active-inference": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
 }
-OPEN = Suite("open", tuple(f"{world}-open" for world in _WORLDS), _INFERENCE)
+OPEN = Suite("open", tuple(f"{world}-open" for world in _WORLDS), _INFERENCE, "Each episode draws the structure too. Can an agent learn it in time to use it?")
 TRANSFER = Suite(
     "transfer",
     tuple(f"{world}-transfer" for world in _WORLDS),
@@ -62,6 +65,7 @@ TRANSFER = Suite(
         "ppo-general": ("ppo", "ppo", "ppo", "ppo-general", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2-general", "rl2-general"),
     },
+    "An agent trains on a core task, and is scored on its open world. What carries over?",
 )
 # fmt: on
 RANKED = (CORE, OPEN, TRANSFER)

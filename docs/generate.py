@@ -1,4 +1,4 @@
-"""Rewrites the environment pages' tables and the README's picture: `python docs/generate.py`."""
+"""Rewrites the generated parts of the environment pages, and the README's picture."""
 
 import dataclasses
 import re
@@ -16,8 +16,11 @@ DOCS = Path(__file__).parent
 PICTURED = {"abcd": 40, "geocaching": 18, "rooms": 43, "rule": 14, "hazard": 30}
 """The step at which each task is shown."""
 SEED = 3
+ANIMATIONS = "leaderboard/aigym_leaderboard/animations"
 PAGES = sorted((DOCS / "environments").glob("*.md"))
-SECTION = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end generated -->)", re.DOTALL)
+SECTION = re.compile(
+    r"(<!-- generated: (?:(\w+) of )?(\S+) -->\n).*?(<!-- end generated -->)", re.DOTALL
+)
 
 
 def describe_space(space: Any) -> str:
@@ -51,8 +54,21 @@ def describe(env_id: str) -> str:
     return "\n".join(lines) + "\n"
 
 
+def describe_metrics(task: str) -> str:
+    glossary = aigym.get_task(task).glossary.items()
+    rows = (f"| `{name}` | {metric.meaning} | {metric.better} |\n" for name, metric in glossary)
+    return "| Metric | Meaning | Better |\n| --- | --- | --- |\n" + "".join(rows)
+
+
+def show_animation(task: str) -> str:
+    [path] = (DOCS.parent / ANIMATIONS / task).glob("*.gif")
+    shown = f"{path.stem} playing {task}, beside its beliefs"
+    return f"\n![{shown}](../../{ANIMATIONS}/{task}/{path.name})\n\n"
+
+
 def regenerated(page: str) -> str:
-    return SECTION.sub(lambda match: match[1] + describe(match[2]) + match[3], page)
+    writers = {None: describe, "metrics": describe_metrics, "animation": show_animation}
+    return SECTION.sub(lambda match: match[1] + writers[match[2]](match[3]) + match[4], page)
 
 
 def picture_of_tasks() -> Figure:

@@ -26,7 +26,7 @@ class Run(pydantic.BaseModel, frozen=True):
     episode_metrics: dict[str, list[float | None]]
     """None where an episode leaves a metric undefined."""
     curve: list[float]
-    """Mean reward in each equal share of an episode's steps, a step."""
+    """Mean reward in each equal share of an episode's trials, over the mean steps in a share."""
     seconds: float
     knowledge: Knowledge
     repeatable: bool
@@ -61,9 +61,10 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
             seconds.append(time.perf_counter() - started)
             so_far = np.zeros(len(episode.rewards) + 1)
             episode.rewards.cumsum(out=so_far[1:])
-            lengths.append(steps := len(episode.rewards))
+            lengths.append(len(episode.rewards))
             returns.append(float(episode.rewards.sum()))
-            earned += np.interp(edges * steps, np.arange(steps + 1), so_far)
+            by_trial = so_far[np.append(0, job.task.trials.steps_by_trial(episode))]
+            earned += np.interp(edges * (len(by_trial) - 1), np.arange(len(by_trial)), by_trial)
             for name, value in {**episode.agent_metrics, **job.task.metrics(episode)}.items():
                 metrics[name][index] = float(value) if math.isfinite(value) else None
     if has_method(job.agent, "run_ended"):

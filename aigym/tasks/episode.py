@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,13 @@ class Episode:
     agent_metrics: dict[str, float] = dataclasses.field(default_factory=dict)
 
 
+class Metric(NamedTuple):
+    """What one of a task's metrics means, and which way is `better`, if either is."""
+
+    meaning: str
+    better: Literal["higher", "lower", ""] = "higher"
+
+
 class Trials:
     """How a game divides, for fitting. By default each step is a trial, in one block.
 
@@ -48,6 +55,10 @@ class Trials:
     def ends(self, observations: Sequence[Any]) -> list[int]:
         """The steps, from 0, that end a trial."""
         return list(range(len(observations)))
+
+    def steps_by_trial(self, episode: Episode) -> np.ndarray:
+        """The steps taken by the end of each trial. Trials of one length can leave this as is."""
+        return np.arange(1, len(episode.rewards) + 1)
 
     def block_tasks(self, task: "Task") -> "list[Task]":
         """A task for each block of a game: a stretch that an agent starts with fresh beliefs."""

@@ -16,7 +16,7 @@ from aigym.errors import UsageError, unknown
 from aigym.registry import DRIVERS, TEST, in_test, in_training
 from aigym.settings import Settings, parse_change
 from aigym.tasks.display import Display, plain_display
-from aigym.tasks.episode import Episode, Trials
+from aigym.tasks.episode import Episode, Metric, Trials
 
 Factory = Callable[[Any], Any]
 """Takes a briefing and returns an agent."""
@@ -42,6 +42,7 @@ class Task:
 
     Attributes:
         summary: what it asks, in a line.
+        rewards: what pays, in a line.
         name: what tables and files call it. `register_task` can supply this and the next two.
         world_class: the `World`.
         env_id: its id in Gymnasium's or PettingZoo's registry, if it has one.
@@ -55,6 +56,7 @@ class Task:
         reference: the best known agent that does not see it.
         model: from a `World`, the public facts that informed agents get.
         metrics: from an `Episode`, named numbers. NaN where it leaves one undefined.
+        glossary: a `Metric` for each of those names, which the site shows.
         proven_optimum: from a `World`, a mean return that none but the oracle can beat, or None.
         display: from a `World`, what a person is told and shown.
         forms: named sets of settings, such as those of a published experiment.
@@ -62,6 +64,7 @@ class Task:
     """
 
     summary: str
+    rewards: str = ""
     name: str = ""
     world_class: Any = None
     env_id: str = ""
@@ -74,6 +77,7 @@ class Task:
     reference: Factory | None = None
     model: Callable[[Any], Any] = _own_settings
     metrics: Callable[[Episode], Mapping[str, float]] = _no_metrics
+    glossary: Mapping[str, Metric] = dataclasses.field(default_factory=dict)
     proven_optimum: Callable[[Any], float | None] = _no_optimum
     display: Callable[[Any], Display] = plain_display
     forms: Mapping[str, Mapping[str, Any]] = dataclasses.field(default_factory=dict)

@@ -15,7 +15,7 @@ from aigym.suites import CORE, RANKED, Suite, get_suite
 from aigym.tasks.lookup import get_task
 from aigym.tasks.task import Factory, Task
 from aigym_leaderboard.ranking import Cut, Leaderboard, board_key, rank
-from aigym_leaderboard.stored import stored_results
+from aigym_leaderboard.stored import collect, stored_results
 
 Named = tuple[str | None, Any]
 """An agent, with a name to go by or None to keep its own."""
@@ -27,6 +27,15 @@ class Bench:
     grid: Report
     """The `results` and `failures` of what was played."""
     notes: list[str]
+    folder: Path
+    suites: Sequence[Suite]
+    cut: Cut
+
+    def whole_folder(self) -> Leaderboard:
+        """All of the folder's results, from earlier commands too, among the stored ones."""
+        results = [*self.grid.results, *collect([self.folder])[0]]
+        stored = stored_results(result.task for result in results)[0]
+        return rank(results, _comparable(stored, results), self.suites, self.cut)
 
 
 def bench(
@@ -83,7 +92,7 @@ def bench(
     leaderboard = rank(report.results, joining, suites, cut)
     if suites is not RANKED and not leaderboard.overalls:
         notes.append("There is no overall table: it needs a reference above random on every task.")
-    return Bench(leaderboard, report, notes)
+    return Bench(leaderboard, report, notes, Path(out), suites, cut)
 
 
 def costs(stored: Iterable[Result]) -> dict[tuple[str, str], float]:
@@ -137,7 +146,7 @@ def _built_in(
 
 def _comparable(stored: Iterable[Result], live: Sequence[Result]) -> list[Result]:
     """A shorter run plays the first of the official seeds, so stored results are cut to those."""
-    episodes = {result.task: len(result.seeds) for result in live}
+    sizes = {(result.task, len(result.seeds)) for result in live}
     boards = set(map(board_key, live))
-    cut = (result.first(episodes[result.task]) for result in stored if result.task in episodes)
+    cut = (r.first(episodes) for r in stored for task, episodes in sizes if r.task == task)
     return [result for result in cut if board_key(result) in boards]

@@ -1,4 +1,4 @@
-"""How many training steps a learner needs to pass each active inference agent."""
+"""How many training steps a learner needs to reach each agent that plans with a model."""
 
 import dataclasses
 
@@ -6,45 +6,56 @@ import numpy as np
 
 from aigym.harness.storage.result import Result
 from aigym.registry import TEST
-from aigym.roster import family
+from aigym.roster import PLANNERS, family
 from aigym_leaderboard.ranking import Board
 
 
 @dataclasses.dataclass(frozen=True)
 class Learner:
-    name: str
+    result: Result
     steps: np.ndarray
     scores: np.ndarray
 
-    def passes(self, score: float) -> int | None:
-        """The first point of the curve from which it stays above `score` to the end."""
-        behind = np.flatnonzero(self.scores <= score)
-        first = behind[-1] + 1 if len(behind) else 0
-        return int(self.steps[first]) if first < len(self.steps) else None
+    @property
+    def name(self) -> str:
+        return self.result.agent
+
+    def stays_above(self, score: float) -> int:
+        """The first point of the curve from which it stays above `score`, or else its last."""
+        behind = np.flatnonzero(self.scores[:-1] <= score)
+        return int(self.steps[behind[-1] + 1 if len(behind) else 0])
+
+    def against(self, target: Result) -> tuple[str, int]:
+        """Such as ("ties from", 10**6). The verdict is that of the ranks, at the end of training.
+
+        A tie dates from where the curve comes within the target's own margin of the target, or
+        of the learner's final score if that is lower.
+        """
+        paired = self.result.return_estimate() - target.return_estimate()
+        if paired.is_positive():
+            return "ahead from", self.stays_above(target.score)
+        if (paired * -1).is_positive():
+            return "not by", int(self.steps[-1])
+        level = min(target.score, self.result.score) - target.score_estimate().margin()
+        return "ties from", self.stays_above(level)
 
 
 @dataclasses.dataclass(frozen=True)
 class Crossover:
     learners: list[Learner]
-    targets: dict[str, float]
-    """The scores of the active inference agents and of `reference`."""
+    targets: list[Result]
 
 
 def crossover(board: Board) -> Crossover | None:
     if not board.example.scored:
         return None
-    results = board.results.values()
-    targets = {
-        result.agent: result.score
-        for result in results
-        if family(result.agent) == "inference" or result.agent == "reference"
-    }
+    targets = [r for a, r in board.results.items() if family(a) in PLANNERS or a == "reference"]
     learners = [
         _learner(result)
-        for result in results
+        for result in board.results.values()
         if result.training_steps
         and all(result.learning_curves)
-        and result.agent not in targets
+        and family(result.agent) not in PLANNERS
         and result.trained_on in ("", result.label)  # or its curve is of another task
         and not any(name.startswith(TEST) for name in result.task_settings)
     ]
@@ -59,6 +70,4 @@ def _learner(result: Result) -> Learner:
     returns = np.mean([np.interp(steps, *curve) for curve in curves], axis=0)
     random, oracle = result.random_returns.mean(), np.mean(result.oracle_returns)  # type: ignore[arg-type]
     scores = (returns - random) / (oracle - random)
-    return Learner(
-        result.agent, np.append(steps, result.training_steps), np.append(scores, result.score)
-    )
+    return Learner(result, np.append(steps, result.training_steps), np.append(scores, result.score))

@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import functools
 import json
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from aigym.suites import RANKED, Suite
 from aigym.tasks.lookup import get_task, registered
 
 NEARLY = 0.9
+SMALL_BUDGET = 100_000
 MAX_AGENTS = 500
 """On one board, where every pair is compared."""
 
@@ -61,36 +62,54 @@ class Rank:
         return str(self.best) if self.best == self.worst else f"{self.best}–{self.worst}"
 
 
-def ranks(
-    estimates: Sequence[Estimate], proven: Callable[[int, int], bool] = lambda one, other: False
-) -> list[Rank]:
-    """`proven` says, by their indices, that one beats another whatever their intervals."""
-    beats = [
-        [(one - other).is_positive() or proven(i, j) for j, other in enumerate(estimates)]
-        for i, one in enumerate(estimates)
-    ]
-    return [
-        Rank(1 + sum(row[index] for row in beats), len(beats) - sum(own))
-        for index, own in enumerate(beats)
-    ]
-
-
 @dataclasses.dataclass(frozen=True)
-class Row:
-    result: Result
-    rank: Rank
+class Entry:
+    """A row of a table: one agent on a board, or one line-up on a suite."""
+
+    name: str
+    results: list[Result]
+    """One for each task."""
     stored: bool
+    beats: frozenset[str]
+    """The entries that it is significantly ahead of."""
+
+    @property
+    def family(self) -> str:
+        return family(self.results[0].agent)
+
+    def within(self, cut: Cut) -> bool:
+        return all(map(cut.keeps, self.results))
 
 
-@dataclasses.dataclass(frozen=True)
+def ranks(entries: Sequence[Entry], cut: Cut = WHOLE) -> dict[str, Rank]:
+    """Of the entries within the cut, among themselves."""
+    kept = {entry.name: entry.beats for entry in entries if entry.within(cut)}
+    return {
+        name: Rank(1 + sum(name in own for own in kept.values()), len(kept) - len(beats & {*kept}))
+        for name, beats in kept.items()
+    }
+
+
+def _beaten(estimates: Mapping[str, Estimate]) -> dict[str, frozenset[str]]:
+    return {
+        name: frozenset(
+            other
+            for other, theirs in estimates.items()
+            if own.value > theirs.value and (own - theirs).is_positive()
+        )
+        for name, own in estimates.items()
+    }
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
 class Board:
     """Results that share a task, its version and settings, their seeds and their yardsticks."""
 
-    rows: list[Row]
+    rows: list[Entry]
 
     @property
     def example(self) -> Result:
-        return self.rows[0].result
+        return self.rows[0].results[0]
 
     @property
     def task(self) -> str:
@@ -98,7 +117,7 @@ class Board:
 
     @functools.cached_property
     def results(self) -> dict[str, Result]:
-        return {row.result.agent: row.result for row in self.rows}
+        return {row.name: row.results[0] for row in self.rows}
 
     @property
     def has_shares(self) -> bool:
@@ -117,7 +136,7 @@ class Board:
         random, top = result.random_returns.mean(), self.results["reference"].returns.mean()
         return (result.returns.mean(axis=1) - random) / (top - random)
 
-    @property
+    @functools.cached_property
     def solved_by(self) -> list[str]:
         """The general agents that tie or beat `reference`.
 
@@ -138,16 +157,11 @@ class Board:
 
 
 @dataclasses.dataclass(frozen=True)
-class Standing:
-    name: str
-    results: list[Result]
-    """One for each task of the suite."""
+class Standing(Entry):
     shares: list[float]
     mean: Estimate
     """Of the shares of the reference."""
     interquartile_mean: float
-    rank: Rank
-    stored: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -156,10 +170,17 @@ class Overall:
     boards: list[Board]
     standings: list[Standing]
 
+    @property
+    def unsolved(self) -> list[str]:
+        return [board.example.label for board in self.boards if not board.solved_by]
+
+    def contenders(self, cut: Cut = WHOLE) -> list[Standing]:
+        """The entries within the cut that are neither yardsticks nor controls, best first."""
+        entries = (s for s in self.standings if s.family not in ("yardstick", "control"))
+        return [each for each in entries if each.within(cut)]
+
     def leader(self, cut: Cut = WHOLE) -> Standing | None:
-        """The best entry within the cut that is neither a yardstick nor a control."""
-        entries = (s for s in self.standings if family(s.name) not in ("yardstick", "control"))
-        return next((each for each in entries if all(map(cut.keeps, each.results))), None)
+        return next(iter(self.contenders(cut)), None)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -213,17 +234,14 @@ def _board(entries: Iterable[tuple[Result, bool]]) -> Board:
     ordered = sorted(entries, key=lambda entry: (-entry[0].returns.mean(), entry[0].agent))
     if len(ordered) > MAX_AGENTS:
         raise UsageError(f"At most {MAX_AGENTS} agents can be ranked together, not {len(ordered)}.")
-    estimates = [result.return_estimate() for result, _ in ordered]
-
-    def proven(one: int, other: int) -> bool:
-        """However wide an honest agent's interval, it cannot be above the proven optimum."""
-        if ordered[one][0].agent != "oracle" or other <= one:
-            return False
-        optimum = _proven_optimum(ordered[one][0])
-        return optimum is not None and (estimates[one] - Estimate(optimum, {})).is_positive()
-
-    places = ranks(estimates, proven)
-    return Board([Row(r, place, kept) for (r, kept), place in zip(ordered, places, strict=True)])
+    estimates = {result.agent: result.return_estimate() for result, _ in ordered}
+    beaten = _beaten(estimates)
+    optimum = _proven_optimum(ordered[0][0]) if "oracle" in estimates else None
+    if optimum is not None and (estimates["oracle"] - Estimate(optimum, {})).is_positive():
+        # However wide an honest agent's interval, it cannot be above the proven optimum.
+        names = list(estimates)
+        beaten["oracle"] = frozenset(names[names.index("oracle") + 1 :])
+    return Board([Entry(r.agent, [r], stored, beaten[r.agent]) for r, stored in ordered])
 
 
 def _proven_optimum(result: Result) -> float | None:
@@ -253,7 +271,7 @@ def _overalls(suite: Suite, boards: Iterable[Board]) -> list[Overall]:
 
 
 def _overall(suite: Suite, boards: list[Board]) -> Overall:
-    rows = [{row.result.agent: row for row in board.rows} for board in boards]
+    rows = [{row.name: row for row in board.rows} for board in boards]
     line_ups = {agent: [agent] * len(boards) for agent in rows[0]} | dict(suite.composites)
     unranked = []
     for name, agents in line_ups.items():
@@ -261,20 +279,19 @@ def _overall(suite: Suite, boards: list[Board]) -> Overall:
         if len(own) == len(boards):
             unranked.append(_standing(name, own, boards))
     unranked.sort(key=lambda standing: (-standing.mean.value, standing.name))
-    places = ranks([standing.mean for standing in unranked])
-    standings = [dataclasses.replace(s, rank=r) for s, r in zip(unranked, places, strict=True)]
-    return Overall(suite, boards, standings)
+    beaten = _beaten({standing.name: standing.mean for standing in unranked})
+    return Overall(suite, boards, [dataclasses.replace(s, beats=beaten[s.name]) for s in unranked])
 
 
-def _standing(name: str, rows: list[Row], boards: list[Board]) -> Standing:
-    results = [row.result for row in rows]
+def _standing(name: str, rows: list[Entry], boards: list[Board]) -> Standing:
+    results = [row.results[0] for row in rows]
     shares = list(map(Board.share, boards, results))
     return Standing(
         name,
         results,
+        any(row.stored for row in rows),
+        frozenset(),
         [share.value for share in shares],
         sum(shares, Estimate(0, {})) * (1 / len(shares)),
         statistics.interquartile_mean(list(map(Board.share_by_run, boards, results))),
-        Rank(0, 0),
-        any(row.stored for row in rows),
     )

@@ -9,6 +9,8 @@ from aigym.harness import storage
 from aigym.harness.storage.result import Result
 from aigym_leaderboard import tables
 from aigym_leaderboard.crossover import crossover
+from aigym_leaderboard.findings import findings
+from aigym_leaderboard.formats import Table, escaped
 from aigym_leaderboard.ranking import Leaderboard, board_key, rank
 
 PACKAGE = Path(__file__).parent
@@ -50,12 +52,12 @@ def readme(leaderboard: Leaderboard) -> str:
     if leaderboard.overalls:
         parts += _section(tables.headline_table(leaderboard))
     for overall in leaderboard.overalls:
-        parts += _section(tables.overall_table(overall))
+        parts += _section(tables.overall_table(overall), escaped(" ".join(findings(overall))))
     for board in leaderboard.boards:
         parts += _section(tables.board_table(board))
         if (found := crossover(board)) and found.targets:
             table = tables.crossover_table(found).for_markdown()
-            parts += ["Training steps that RL needs to pass each agent:", table]
+            parts += ["Training steps that RL needs to reach each agent:", table]
     return "\n\n".join(parts) + "\n"
 
 
@@ -67,9 +69,9 @@ def with_headline(page: str, leaderboard: Leaderboard) -> str:
     return _HEADLINE.sub(lambda match: f"{match[1]}{table}\n{match[2]}", page)
 
 
-def _section(table: tables.Table) -> list[str]:
-    subtitle = tables.escaped(table.subtitle[0].upper() + table.subtitle[1:])
-    return [f"## {tables.escaped(table.title)}", f"{subtitle}.", table.for_markdown()]
+def _section(table: Table, *opening: str) -> list[str]:
+    subtitle = escaped(table.subtitle[0].upper() + table.subtitle[1:])
+    return [f"## {escaped(table.title)}", *opening, f"{subtitle}.", table.for_markdown()]
 
 
 class Checkout:

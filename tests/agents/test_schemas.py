@@ -57,7 +57,7 @@ def test_a_shared_map_still_costs_every_agent_its_walk():
     assert first.agent.map is second.agent.map is copy.deepcopy(first.agent).map
     assert first.counted_steps == second.counted_steps == 50_000
     assert job("shai-plus").counted_steps == 100_000
-    assert not job("shai-plus").entrant.informed
+    assert job("shai-plus").entrant.knowledge == "tailored"
 
 
 def test_dead_reckoning_lays_the_map_out_as_the_maze():

@@ -138,9 +138,10 @@ def test_training_raises_the_return(tmp_path):
 def test_cutting_a_minibatch_to_its_longest_episode_keeps_its_loss(tmp_path):
     learner = Trainer("rule", "rl2", tmp_path, changes=SMALL).learner
     batch, _ = learner.play()
-    cut = batch.of(np.arange(8))
-    assert len(cut.live) < len(batch.live)
-    assert learner.loss(cut, 0).item() == pytest.approx(learner.loss(batch, 0).item())
+    lanes = batch.live.sum(0).argsort()[:4]
+    cut, whole = batch.of(lanes), Batch(*(array.take(lanes, 1) for array in batch))
+    assert len(cut.live) < len(whole.live)
+    assert learner.loss(cut, 0).item() == pytest.approx(learner.loss(whole, 0).item())
 
 
 def test_an_update_keeps_to_a_device_other_than_the_cpu(tmp_path):

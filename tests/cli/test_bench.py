@@ -181,3 +181,11 @@ def test_a_suite_ranks_a_users_agent_overall(cli, in_process):
     assert status == 0
     assert {"suite_agent:Mine", "rl2", "reference"} <= set(overall.split())
     assert "blind" not in out
+
+
+def test_the_site_holds_all_of_the_folders_results(cli, in_process):
+    for task in ("rule", "geocaching"):
+        assert cli("bench", "-t", task, "-a", "aif", "--episodes", 3)[0] == 0
+    pages = sorted(Path("aigym-results/site/tasks").glob("*.html"))
+    assert [page.stem for page in pages] == ["geocaching", "rule"]
+    assert all("rl2-large" in page.read_text("utf-8") for page in pages)

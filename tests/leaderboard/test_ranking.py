@@ -1,3 +1,4 @@
+import csv
 import io
 
 import numpy as np
@@ -10,13 +11,14 @@ from aigym.roster import AGENTS
 from aigym.suites import CORE, RANKED, Suite
 from aigym_leaderboard import tables
 from aigym_leaderboard.crossover import Learner, crossover
-from aigym_leaderboard.ranking import Cut, rank
+from aigym_leaderboard.findings import findings
+from aigym_leaderboard.ranking import Cut, rank, ranks
 from aigym_leaderboard.stored import collect, readme
 
 
 def places(results):
     [board] = rank(results).boards
-    return {row.result.agent: str(row.rank) for row in board.rows}
+    return {agent: str(place) for agent, place in ranks(board.rows).items()}
 
 
 def test_ties_are_differences_that_are_not_significant(simulated):
@@ -61,7 +63,7 @@ def test_results_that_are_not_comparable_are_ranked_apart(simulated, other):
 def test_a_live_result_displaces_a_stored_one(simulated):
     stored = [simulated("a", 0.9), simulated("b", 0.1)]
     [board] = rank([simulated("a", 0.5)], stored).boards
-    assert [(round(row.result.score, 3), row.stored) for row in board.rows] == [
+    assert [(round(row.results[0].score, 3), row.stored) for row in board.rows] == [
         (0.5, False),
         (0.1, True),
     ]
@@ -155,13 +157,55 @@ def test_the_crossover_counts_steps_to_pass_each_agent(suite):
     table = tables.crossover_table(crossover(rank(suite).boards[0]))
     assert [[cell.text for cell in row] for row in table.rows] == [
         ["reference", "0.90", "not by 10M"],
-        ["shai-k", "0.50", "1M"],
+        ["shai-k", "0.50", "ahead from 1M"],
     ]
 
 
+def test_agents_that_tie_are_tied_from_the_same_point(simulated):
+    curve = [(10**3, 10.0), (10**4, 89.5), (10**5, 90.5), (10**6, 89.6)]
+    results = [
+        simulated("rl2", 0.9, training_steps=10**7, learning_curves=[curve], noise=20),
+        simulated("reference", 0.899, noise=20),
+        simulated("shai-k", 0.901, noise=20),
+    ]
+    assert set(places(results).values()) == {"1–3"}
+    table = tables.crossover_table(crossover(rank(results).boards[0]))
+    assert [row[2].text for row in table.rows] == ["ties from 10k"] * 2
+
+
+def test_findings_follow_the_results(suite, simulated):
+    def told(*more):
+        return " ".join(findings(rank([*more, *suite]).overalls[0]))
+
+    assert told() == (
+        "The best general agent is rl2 (reinforcement learning, 10M steps), with 0.78 of the "
+        "reference. No general agent has solved any of its 6 tasks."
+    )
+    quick = [simulated("quick", 0.9 if task == "rule" else 0, task) for task in CORE.tasks]
+    assert "Within 100k training steps, the best is quick (no training), with 0.17" in told(*quick)
+    assert "solved abcd, abcb, geocaching, rooms or hazard." in told(*quick)
+    helped = [simulated("helped", 0.8, task, knowledge="tailored") for task in CORE.tasks]
+    assert "made for the task, the best is helped" in told(*helped)
+    assert "in a tie with" in told(*(simulated("twin", 0.7, task) for task in CORE.tasks))
+
+
+def test_a_metric_says_how_many_episodes_define_it(simulated):
+    rare = np.where(np.arange(200) < 43, 2.0, np.nan)[None]
+    [board] = rank([simulated("a", 0.5, episode_metrics={"rare": rare})]).boards
+    assert tables.metrics_table(board, {}).rows[0][1].text == "2.00 (43 of 200)"
+
+
+def test_names_stay_text_in_csv_and_latex(simulated):
+    table = tables.board_table(rank([simulated("=1+a_b & \\input{x}", 0.5)]).boards[0])
+    [row] = csv.DictReader(io.StringIO(table.for_csv()))
+    assert row["Agent"] == "'=1+a_b & \\input{x}"
+    assert float(row["Score low"]) < float(row["Score"]) == pytest.approx(0.5)
+    assert r"& =1+a\_b \& \textbackslash{}input\{x\} &" in table.for_latex()
+
+
 def test_a_passing_spike_is_no_crossover():
-    learner = Learner("rl", np.array([1, 2, 3, 4]), np.array([0.1, 0.8, 0.4, 0.6]))
-    assert [learner.passes(score) for score in (0, 0.3, 0.5, 0.7)] == [1, 2, 4, None]
+    learner = Learner(None, np.array([1, 2, 3, 4]), np.array([0.1, 0.8, 0.4, 0.6]))
+    assert [learner.stays_above(score) for score in (0, 0.3, 0.5)] == [1, 2, 4]
 
 
 def test_names_stay_text_in_markdown_and_the_terminal(simulated, awkward):

@@ -79,5 +79,5 @@ def command(
             )
             if grid.replaced:
                 print(f"Earlier results that differed ({len(grid.replaced)}): {out / REPLACED}")
-            print(f"Site: {build_site(leaderboard, out / 'site')}")
+            print(f"Site: {build_site(outcome.whole_folder(), out / 'site')}")
     raise typer.Exit(1 if grid.failures else 0)

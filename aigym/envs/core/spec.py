@@ -21,7 +21,7 @@ class HorizonSpec(EnvSpec):
     def of(cls, spec: EnvSpec, horizon: int) -> "HorizonSpec":
         own = cls.__new__(cls)
         vars(own).update(vars(spec), _horizon=horizon)
-        own._limit = vars(own).pop("max_episode_steps", spec.max_episode_steps)
+        own._limit = vars(own).pop("max_episode_steps", vars(spec).get("_limit"))
         if spec.kwargs.get("max_episode_steps") not in (None, -1):  # as `make_vec` passes it
             own._limit = spec.kwargs["max_episode_steps"]
         return own

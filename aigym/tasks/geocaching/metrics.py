@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from aigym.tasks.episode import Episode
+from aigym.tasks.episode import Episode, Metric
+
+GLOSSARY = {
+    "caches": Metric("caches found"),
+    "steps_per_cache": Metric("steps up to the last find, over the number of finds", "lower"),
+    "cells_visited": Metric("different cells, the start included", ""),
+}
+OPEN_GLOSSARY = GLOSSARY | {
+    "early_caches": Metric("caches found in the first third of the episode"),
+    "late_caches": Metric("caches found in the last third"),
+}
 
 
 def geocaching_metrics(episode: Episode) -> dict[str, float]:

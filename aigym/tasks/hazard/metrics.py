@@ -3,7 +3,19 @@
 import numpy as np
 
 from aigym.envs.hazard.maps import FLOOR, HAZARD
-from aigym.tasks.episode import Episode
+from aigym.tasks.episode import Episode, Metric
+
+GLOSSARY = {
+    "goals": Metric("goals reached"),
+    "hits": Metric("hazards entered", "lower"),
+    "stranded": Metric("whether the battery ran out", "lower"),
+}
+OPEN_GLOSSARY = GLOSSARY | {
+    "early_hits": Metric("hazards entered in the first half of the step limit", "lower"),
+    "late_hits": Metric("hazards entered in the second half", "lower"),
+    "upright_hits": Metric("hazards entered, in episodes where a cue means danger", "lower"),
+    "inverted_hits": Metric("hazards entered, in episodes where a cue means safety", "lower"),
+}
 
 
 def hazard_metrics(episode: Episode) -> dict[str, float]:

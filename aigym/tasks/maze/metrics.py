@@ -6,9 +6,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aigym.tasks.episode import Episode
+from aigym.tasks.episode import Episode, Metric
 
 RATE_WINDOW = 250
+
+GLOSSARY = {
+    "early_rate": Metric("rewards a step in a block's first 250, as a share of the best rate"),
+    "late_rate": Metric("the same, in its last 250 steps"),
+    "steps_per_trial": Metric("steps for a whole pass through the sequence", "lower"),
+    "path_ratio": Metric("steps from reward to reward, over the fewest possible", "lower"),
+    "zero_shot": Metric("how often the first trip from the last goal to A is a shortest path"),
+}
+OPEN_GLOSSARY = GLOSSARY | {
+    "first_block_rate": Metric("rewards a step in the first block, as a share of the best rate"),
+    "late_blocks_rate": Metric("the same, over the last half of the blocks"),
+}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,9 +3,21 @@
 import numpy as np
 
 from aigym.envs.rooms.settings import KIND_OF_ROOM, MOVES_PER_VISIT
-from aigym.tasks.episode import Episode
+from aigym.tasks.episode import Episode, Metric
 
 RATE_WINDOW = 20
+
+GLOSSARY = {
+    "reward_per_visit": Metric("the mean reward of a visit"),
+    "late_reward_per_visit": Metric("the same, over the last 20 visits"),
+    "visits_rewarded": Metric("the share of visits that paid at all"),
+}
+OPEN_GLOSSARY = GLOSSARY | {
+    "early_first_visit_reward": Metric(
+        "the reward of a first visit, for the first half of colours"
+    ),
+    "late_first_visit_reward": Metric("the same, for the second half of the colours met"),
+}
 
 
 def rooms_metrics(episode: Episode) -> dict[str, float]:

@@ -6,11 +6,22 @@ from collections.abc import Iterable
 import numpy as np
 
 from aigym.envs.rule.settings import CORRECT, FIRST_ANSWER
-from aigym.tasks.episode import Episode
+from aigym.tasks.episode import Episode, Metric
 
 DISCOVERY_STREAK = 10
 """The thesis' criterion (section 5.4.2): this many correct answers in a row, within a block."""
 NEW_RULE_TRIALS, SETTLED_TRIALS = 8, 16
+
+GLOSSARY = {
+    "accuracy": Metric("the share of trials marked correct"),
+    "reveals_per_trial": Metric("reveals that showed an image", ""),
+    "discovered": Metric("the thesis' criterion: 10 correct answers in a row, within a block"),
+}
+OPEN_GLOSSARY = GLOSSARY | {
+    "true_accuracy": Metric("the share of trials answered by the rule, whatever the feedback"),
+    "new_rule_accuracy": Metric("the same, over the first 8 trials of each rule"),
+    "settled_accuracy": Metric("the same, once a rule has held for 16 trials"),
+}
 
 
 def longest_streak(correct: Iterable[bool]) -> int:

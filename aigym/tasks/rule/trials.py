@@ -7,7 +7,7 @@ import numpy as np
 
 from aigym.envs.rule.settings import parse_rule
 from aigym.registry import TEST
-from aigym.tasks.episode import Trials
+from aigym.tasks.episode import Episode, Trials
 from aigym.tasks.rule.metrics import DISCOVERY_STREAK, longest_streak
 from aigym.tasks.task import Task
 
@@ -15,6 +15,9 @@ from aigym.tasks.task import Task
 class RuleTrials(Trials):
     def ends(self, observations: Sequence[Any]) -> list[int]:
         return [step for step, seen in enumerate(observations) if seen["feedback"]]
+
+    def steps_by_trial(self, episode: Episode) -> np.ndarray:
+        return np.flatnonzero(episode.states["feedback"])
 
     def block_tasks(self, task: Task) -> list[Task]:
         settings = task.world().settings
