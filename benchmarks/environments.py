@@ -96,7 +96,7 @@ def comparisons() -> Iterator[Comparison]:
             continue
         yield single_step(name, env_id, POPGYM, 2)
         for lanes in (1, 64, 1024, 16384):
-            targets = {1024: 0.1} if generated else {1: 2, 64: 2, 1024: 5, 16384: 2}
+            targets = {1024: 0.6} if generated else {1: 2, 64: 2, 1024: 5, 16384: 2}
             yield vector_step(name, env_id, lanes, targets.get(lanes))
         flat = f"{name}, flat", env_id
         yield single_step(*flat, FROZEN_LAKE, 3, observation="flat")

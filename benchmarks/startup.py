@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from aigym.registry import TASKS
-from aigym.suites import CORE
+from aigym.suites import CORE, OPEN
 from benchmarks.timing import Comparison
 
 IMPORT = (
@@ -30,7 +30,7 @@ def comparisons() -> Iterator[Comparison]:
     yield Comparison("import aigym, after gymnasium", statistics.median(added), target_seconds=0.05)
     helps = [seconds_to_run(Path(sys.executable).with_name("aigym"), "--help") for _ in range(5)]
     yield Comparison("aigym --help", statistics.median(helps), target_seconds=0.5)
-    for task in CORE.tasks:
+    for task in (*CORE.tasks, *OPEN.tasks):
         command = sys.executable, "-c", FIRST_STEP.format(TASKS[task].env_id)
         with tempfile.TemporaryDirectory() as cache:
             cold, warm = (seconds_to_run(*command, NUMBA_CACHE_DIR=cache) for _ in range(2))

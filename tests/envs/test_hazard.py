@@ -51,7 +51,7 @@ def test_drawn_worlds_keep_every_promise(given):
 @given(st.lists(st.tuples(*[st.integers(1, 5)] * 2, st.booleans(), st.integers(1, 4)), min_size=25))
 def test_a_run_is_refused_exactly_when_a_flood_fill_finds_a_cut(runs):
     grid = np.pad(np.full((5, 5), FLOOR), 1, constant_values=WALL)
-    groups = np.where(grid == WALL, 0, np.arange(49).reshape(7, 7)).ravel()
+    groups = np.zeros(49, int)
     for row, column, down, length in runs:
         trial = grid.copy()
         run = trial[row : row + length, column] if down else trial[row, column : column + length]
@@ -59,7 +59,7 @@ def test_a_run_is_refused_exactly_when_a_flood_fill_finds_a_cut(runs):
         run[:] = WALL
         steps = (7, 1) if down else (1, 7)
         placed = _block(
-            grid.ravel(), groups, np.empty(14, int), 7 * row + column, *steps, length, WALL
+            grid.ravel(), groups, np.empty(7, int), 7 * row + column, *steps, length, WALL
         )
         assert placed == (fits and ndimage.label(trial == FLOOR)[1] <= 1)
 

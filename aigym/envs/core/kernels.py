@@ -102,9 +102,11 @@ def kernels_for(dynamics: Dynamics) -> Kernels:
             state = records[lane]
             reward, terminated, truncated = 0.0, False, False
             if state.status == RUNNING:
+                # The mask shows the compiler that no index by it wraps round.
+                action = actions[lane] & 0xFFFFFFFF
                 state.steps += 1
-                reward, terminated = step(state, rules, actions[lane])
-                conclude(state, rules, actions[lane], reward, terminated)
+                reward, terminated = step(state, rules, action)
+                conclude(state, rules, action, reward, terminated)
                 if state.steps >= limit:
                     state.status |= TRUNCATED
                 truncated = state.status >= TRUNCATED

@@ -23,6 +23,7 @@ from aigym.envs.core.lanes import (
 from aigym.envs.core.single import CompiledEnv
 from aigym.envs.core.world import RUNNING, Observation, World, build_world
 from aigym.errors import UsageError, unknown
+from aigym.jit import specialised
 from aigym.settings import checked
 
 MAX_LANES = 2**20
@@ -167,15 +168,19 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
             return lambda: tuple(map(write, self._dicts(slice(None))))
         if self.form == "flat":
             return Flattener(self.world.observation_space(), self.records).rows
-        return self._as_dict
+        keys, words, boxes = list(enumerate(self.world.discretes)), self._words, self._boxes
+        shape = len(keys), self.num_envs
+        read = specialised(gather, words, np.empty(shape, np.int64))
 
-    def _as_dict(self) -> Observation:
-        rows = np.empty((len(self.world.discretes), self.num_envs), np.int64)
-        gather(self._words, rows)
-        observation = {key: rows[index] for index, key in enumerate(self.world.discretes)}
-        for key, view in self._boxes:
-            observation[key] = view.copy()
-        return observation
+        def as_dict() -> Observation:
+            rows = np.empty(shape, np.int64)
+            read(words, rows)
+            observation = {key: rows[index] for index, key in keys}
+            for key, view in boxes:
+                observation[key] = view.copy()
+            return observation
+
+        return as_dict
 
     def lane_env(self, lane: int) -> CompiledEnv:
         """One lane as a single environment. They share its record, so either can step it."""

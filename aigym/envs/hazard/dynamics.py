@@ -10,7 +10,7 @@ from aigym.envs.core.world import Dynamics
 from aigym.envs.hazard.generator import NO_WORLD, draw_world
 from aigym.envs.hazard.maps import CHARGER, FLOOR, HAZARD, WALL
 from aigym.errors import UsageError
-from aigym.jit import Record, jitable
+from aigym.jit import Record, inlined, jitable
 
 GOAL_REWARD, HIT_REWARD, STRANDED_REWARD = 1.0, -1.0, -3.0
 GATE_SLOPE, GATE_MIDPOINT = 25.0, 0.1
@@ -51,9 +51,10 @@ def draw_goal(stream: Record, rules: Record, tiles: np.ndarray, start: int, prev
 @jitable
 def enter(state: Record, rules: Record, start: int) -> None:
     """Puts a player at `start`, in the world that `state.tiles` holds."""
-    for row in range(rules.size):
-        for column in range(rules.size):
-            tile = state.tiles[row * rules.size + column]
+    size = len(state.walls)  # unlike `rules.size`, the compiler knows it
+    for row in range(size):
+        for column in range(size):
+            tile = state.tiles[row * size + column]
             state.walls[row, column] = tile == WALL
             state.chargers[row, column] = tile == CHARGER
     state.cell = state.start = start
@@ -95,15 +96,16 @@ def reset(state: Record, rules: Record) -> None:
     enter(state, rules, start)
 
 
-@jitable
+@inlined
 def destination(state: Record, rules: Record, action: int) -> int:
     """Where the action leads, once the battery gate and the walls have had their say."""
-    row, column = divmod(state.cell, rules.size)
+    size = len(state.walls)
+    row, column = divmod(state.cell, size)
     row, column = row + ROW_STEP[action], column + COLUMN_STEP[action]
     moves = uniform(state) < move_chance(state.battery, rules.battery)
-    inside = 0 <= row < rules.size and 0 <= column < rules.size
-    if moves and inside and state.tiles[row * rules.size + column] != WALL:
-        return row * rules.size + column
+    inside = 0 <= row < size and 0 <= column < size
+    if moves and inside and state.tiles[row * size + column] != WALL:
+        return row * size + column
     return state.cell
 
 
@@ -126,19 +128,20 @@ def arrive(state: Record, rules: Record, cell: int, may_charge: bool) -> tuple[f
     return reward, state.battery == 0
 
 
-@jitable
+@inlined
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     return arrive(state, rules, destination(state, rules, action), True)
 
 
-@jitable
+@inlined
 def observe(state: Record, rules: Record) -> None:
-    top, left = divmod(state.cell, rules.size)
+    size = len(state.walls)
+    top, left = divmod(state.cell, size)
     for down in range(len(state.cues)):
         for right in range(len(state.cues)):
             row, column = top + down - rules.radius, left + right - rules.radius
-            inside = 0 <= row < rules.size and 0 <= column < rules.size
-            tile = state.tiles[row * rules.size + column] if inside else WALL
+            inside = 0 <= row < size and 0 <= column < size
+            tile = state.tiles[np.uint64(row * size + column)] if inside else WALL
             state.cues[down, right] = uniform(state) < state.cue_chances[tile]
 
 
