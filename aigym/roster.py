@@ -48,6 +48,9 @@ _BLOCKS = "abcd-repeat", "maze-open", "maze-transfer"
 _ON_CORE = (*CORE.tasks, "hazard-team", *TRANSFER.tasks)
 _GRIDS = "geocaching", "hazard", "hazard-team", "geocaching-transfer", "hazard-transfer"
 
+MODELLED = ("inference", "model-based")
+"""The families that plan with a model of the world."""
+
 YARDSTICKS = {
     "random": "Uniform actions: a score of 0",
     "reference": "The best known informed agent that does not see the hidden problem",
@@ -104,7 +107,6 @@ FAMILIES = {
     "other": "other",
 }
 """What each is called in prose."""
-PLANNERS = "inference", "model-based"
 
 
 def family(agent: str) -> str:

@@ -1,4 +1,4 @@
-"""Rewrites the generated parts of the environment pages, and the README's picture."""
+"""Rewrites the generated parts of the environment pages and of the README, but for its leaders."""
 
 import dataclasses
 import re
@@ -17,9 +17,9 @@ PICTURED = {"abcd": 40, "geocaching": 18, "rooms": 43, "rule": 14, "hazard": 30}
 """The step at which each task is shown."""
 SEED = 3
 ANIMATIONS = "leaderboard/aigym_leaderboard/animations"
-PAGES = sorted((DOCS / "environments").glob("*.md"))
+PAGES = [DOCS.parent / "README.md", *sorted((DOCS / "environments").glob("*.md"))]
 SECTION = re.compile(
-    r"(<!-- generated: (?:(\w+) of )?(\S+) -->\n).*?(<!-- end generated -->)", re.DOTALL
+    r"(<!-- generated: (?:(\w+) of |(?=aigym/))(\S+) -->\n).*?(<!-- end generated -->)", re.DOTALL
 )
 
 
@@ -66,8 +66,18 @@ def show_animation(task: str) -> str:
     return f"\n![{shown}](../../{ANIMATIONS}/{task}/{path.name})\n\n"
 
 
+def headline(page: str) -> str:
+    """The list that a page opens with."""
+    return (DOCS / f"{page}.md").read_text("utf-8").split("\n\n")[1] + "\n"
+
+
 def regenerated(page: str) -> str:
-    writers = {None: describe, "metrics": describe_metrics, "animation": show_animation}
+    writers = {
+        None: describe,
+        "metrics": describe_metrics,
+        "animation": show_animation,
+        "headline": headline,
+    }
     return SECTION.sub(lambda match: match[1] + writers[match[2]](match[3]) + match[4], page)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from aigym.harness.storage.result import Result
 from aigym.registry import TEST
-from aigym.roster import PLANNERS, family
+from aigym.roster import MODELLED, family
 from aigym_leaderboard.ranking import Board
 
 
@@ -49,13 +49,13 @@ class Crossover:
 def crossover(board: Board) -> Crossover | None:
     if not board.example.scored:
         return None
-    targets = [r for a, r in board.results.items() if family(a) in PLANNERS or a == "reference"]
+    targets = [r for a, r in board.results.items() if family(a) in MODELLED or a == "reference"]
     learners = [
         _learner(result)
         for result in board.results.values()
         if result.training_steps
         and all(result.learning_curves)
-        and family(result.agent) not in PLANNERS
+        and family(result.agent) not in MODELLED
         and result.trained_on in ("", result.label)  # or its curve is of another task
         and not any(name.startswith(TEST) for name in result.task_settings)
     ]

@@ -10,7 +10,7 @@ from aigym.harness.entrants import is_built_in
 from aigym.harness.sweep import Report, sweep
 from aigym.harness.watch import watch
 from aigym.registry import BUILT_IN, TASKS
-from aigym.roster import AGENTS, PLANNERS, YARDSTICKS, family
+from aigym.roster import AGENTS, MODELLED, YARDSTICKS, family
 from aigym.tasks.lookup import registered
 from aigym.tasks.task import Factory
 from aigym_leaderboard.bench import costs
@@ -67,7 +67,7 @@ def refresh(
     for result in report.results:
         storage.save(result, checkout.path_of(result), overwrite=True)
     report.failures += checkout.write_readme()
-    for task in dict.fromkeys(r.task for r in report.results if family(r.agent) in PLANNERS):
+    for task in dict.fromkeys(r.task for r in report.results if family(r.agent) in MODELLED):
         if TASKS[task].env_id:  # a transfer task looks like its open world
             _animate(checkout, task)
     return report
@@ -79,7 +79,7 @@ def _animate(checkout: Checkout, task: str) -> None:
     It shows the best agent that plans with a model or, where `blind` beats them all, `reference`.
     """
     stored = storage.load_all(checkout.results / storage.slug(task))[0].values()
-    rivals = (r for r in stored if family(r.agent) in PLANNERS or r.agent == "blind")
+    rivals = (r for r in stored if family(r.agent) in MODELLED or r.agent == "blind")
     best = max(rivals, key=lambda result: result.returns.mean()).agent
     star = "reference" if best == "blind" else best
     path = checkout.animations / storage.slug(task) / f"{star}.gif"

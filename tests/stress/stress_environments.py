@@ -57,6 +57,19 @@ def test_100_million_steps_in_flat_memory(env_id):
     assert peak_megabytes() - warm < 5
 
 
+@pytest.mark.parametrize("form", ["flat", "text"])
+@pytest.mark.parametrize("env_id", IDS)
+def test_a_form_stays_in_its_space_and_follows_the_same_episodes(env_id, form):
+    lanes = 256 if form == "flat" else 4
+    plain, formed = gym.make_vec(env_id, lanes), gym.make_vec(env_id, lanes, observation=form)
+    for env in (plain, formed):
+        env.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(plain.world.actions, size=(2000, lanes)):
+        expected, (seen, *rest) = plain.step(actions), formed.step(actions)
+        assert np.array_equal(rest[:3], expected[1:4])
+        assert seen[actions[0] % lanes] in formed.single_observation_space
+
+
 def values_of(field):
     if field.metadata.get("choices"):
         return st.sampled_from(field.metadata["choices"])
