@@ -9,12 +9,11 @@ import numpy as np
 from aigym.errors import UsageError, require_extra
 from aigym.settings import checked
 from aigym.tasks.briefing import Briefing
+from aigym_baselines.sampling import Draws, gumbel
 
 require_extra("torch", "aigym_baselines.batched")
 
 import torch  # noqa: E402
-
-_DRAWS_AT_ONCE = 64
 
 
 class BatchedPolicy:
@@ -45,7 +44,7 @@ class BatchedPolicy:
 
     def reset(self, observations: Any, rngs: Sequence[np.random.Generator]) -> None:
         self.seen, self.rngs, self.memory = observations, rngs, None
-        self._noise: list[np.ndarray] = []
+        self._draws = Draws(rngs, self.actions)
 
     def observe(self, actions: np.ndarray, observations: Any, rewards: np.ndarray) -> None:
         self.seen = observations
@@ -59,10 +58,7 @@ class BatchedPolicy:
             raise UsageError("The policy gave NaN.")
         if self.settings["deterministic"]:
             return logits.argmax(1).numpy(force=True)
-        if not self._noise:  # with Gumbel noise, the largest is a draw from the softmax
-            size = _DRAWS_AT_ONCE, self.actions
-            self._noise = list(np.stack([rng.gumbel(size=size) for rng in self.rngs], axis=1))
-        return (logits.float().numpy(force=True) + self._noise.pop()).argmax(1)
+        return (logits.float().numpy(force=True) + gumbel(self._draws.take())).argmax(1)
 
 
 class TorchAgent(BatchedPolicy):

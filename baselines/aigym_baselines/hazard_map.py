@@ -44,5 +44,7 @@ def _absorb(
     for lane, move in enumerate(moves):
         absorb_cues(chances[lane], size, cells[lane], cues[lane], p_detect, p_false)
         chances[lane, goals[lane]] = 0.0
+        # A lane that has ended repeats its last observation, which may then point anywhere.
         if hits[lane]:
-            chances[lane, came_from[lane] + ROW_STEP[move] * size + COLUMN_STEP[move]] = 1.0
+            entered = came_from[lane] + ROW_STEP[move] * size + COLUMN_STEP[move]
+            chances[lane, entered % (size * size)] = 1.0

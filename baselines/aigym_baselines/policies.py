@@ -1,14 +1,15 @@
-"""Plays stored weights, in NumPy.
+"""Plays stored weights, in NumPy, on many episodes at once.
 
 Stored float16 values are widened to float64, so that machines that sum in different orders
-still draw the same actions. A policy never changes: each episode carries its own `memory`.
+still draw the same actions. A policy never changes: its caller carries the `memory`.
 """
 
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import expit
 
+from aigym.errors import UsageError
+from aigym.jit import compiled
 from aigym_baselines.encodings import Encoding
 from aigym_baselines.learners.tabular import StateKeys
 from aigym_baselines.storage import Arrays
@@ -19,7 +20,7 @@ class Policy(Protocol):
     """The memory before an episode's first observation."""
 
     def step(self, codes: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
-        """From (columns,) codes: the action values or logits, and the new memory."""
+        """From (lanes, columns) codes: (lanes, actions) values or logits, and the new memory."""
 
 
 class Layer:
@@ -31,12 +32,29 @@ class Layer:
         return inputs @ self.matrix + self.bias
 
     def of_ones(self, positions: np.ndarray) -> np.ndarray:
-        """The output for an input that is 1 at `positions` and 0 elsewhere."""
-        return self.matrix.take(positions, 0).sum(0) + self.bias
+        """The output for inputs that are 1 at (lanes, ones) `positions`, and 0 elsewhere."""
+        return _summed_rows(self.matrix, positions) + self.bias
+
+
+@compiled
+def _summed_rows(matrix: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(positions), matrix.shape[1]))
+    for lane in range(len(positions)):
+        for position in positions[lane]:
+            if not 0 <= position < len(matrix):
+                raise UsageError("An observation lies outside the inputs of the weights.")
+            for unit in range(matrix.shape[1]):
+                sums[lane, unit] += matrix[position, unit]
+    return sums
 
 
 def relu(values: np.ndarray) -> np.ndarray:
     return np.maximum(values, 0)
+
+
+def sigmoid(values: np.ndarray) -> np.ndarray:
+    """NumPy's tanh is vectorised, where SciPy's `expit` is not."""
+    return 0.5 + 0.5 * np.tanh(0.5 * values)
 
 
 class Table:
@@ -47,24 +65,24 @@ class Table:
         self.rows = dict(zip(weights["states"].tolist(), weights["values"], strict=True))
         self.unseen = np.zeros(weights["values"].shape[1])
 
-    def step(self, codes: np.ndarray, memory: int) -> tuple[np.ndarray, int]:
-        state = int(self.keys.following(memory, codes))
-        return self.rows.get(state, self.unseen), state
+    def step(self, codes: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
+        states = self.keys.following(memory, codes)
+        return np.array([self.rows.get(state, self.unseen) for state in states.tolist()]), states
 
 
 class Stacked:
     """Two hidden layers on the recent inputs, oldest first, with zeros before the episode."""
 
-    start = np.empty(0, int)
+    start = ()
 
     def __init__(self, weights: Arrays, encoding: Encoding, settings: Any) -> None:
         self.first, self.second, self.out = (Layer(weights, n) for n in ("first", "second", "out"))
-        self.width = encoding.width
-        self.newest = encoding.offsets + (settings.history - 1) * encoding.width
+        self.offsets = encoding.offsets + encoding.width * np.arange(settings.history)[:, None]
 
-    def step(self, codes: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ones = np.concatenate([memory[memory >= self.width] - self.width, self.newest + codes])
-        return self.out(relu(self.second(relu(self.first.of_ones(ones))))), ones
+    def step(self, codes: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
+        recent = (*memory, codes)[-len(self.offsets) :]
+        ones = np.hstack(recent) + self.offsets[-len(recent) :].ravel()
+        return self.out(relu(self.second(relu(self.first.of_ones(ones))))), recent
 
 
 class LSTM:
@@ -78,10 +96,10 @@ class LSTM:
 
     def step(self, codes: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
         hidden, cell = memory
-        gates = (self.inward.of_ones(self.offsets + codes) + self.around(hidden)).reshape(4, -1)
-        write, keep, _, show = expit(gates)
-        cell = keep * cell + write * np.tanh(gates[2])
-        hidden = show * np.tanh(cell)
+        gates = self.inward.of_ones(self.offsets + codes) + self.around(hidden)
+        write, keep, candidate, show = np.split(gates, 4, axis=-1)
+        cell = sigmoid(keep) * cell + sigmoid(write) * np.tanh(candidate)
+        hidden = sigmoid(show) * np.tanh(cell)
         return self.out(relu(self.head(hidden))), (hidden, cell)
 
 
@@ -96,8 +114,8 @@ class GRU:
 
     def step(self, codes: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         embedded = relu(self.embed.of_ones(self.offsets + codes))
-        new, old = self.inward(embedded).reshape(3, -1), self.around(memory).reshape(3, -1)
-        reset, keep = expit(new[:2] + old[:2])
+        new, old = (np.split(each, 3, -1) for each in (self.inward(embedded), self.around(memory)))
+        reset, keep = sigmoid(new[0] + old[0]), sigmoid(new[1] + old[1])
         candidate = np.tanh(new[2] + reset * old[2])
         memory = candidate + keep * (memory - candidate)
-        return self.out(relu(self.head(np.concatenate([embedded, memory]))))[:-1], memory
+        return self.out(relu(self.head(np.hstack([embedded, memory]))))[:, :-1], memory

@@ -2,12 +2,12 @@
 
 import copy
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
 from aigym.registry import TASKS
 from aigym.tasks.briefing import Briefing
@@ -15,7 +15,8 @@ from aigym.tasks.lookup import registered
 from aigym.tasks.task import Task
 from aigym_baselines import policies
 from aigym_baselines.catalogue import BASELINES, kind_of, nearest
-from aigym_baselines.encodings import Encoding, batch_of_one
+from aigym_baselines.encodings import Encoding
+from aigym_baselines.sampling import Draws, gumbel
 from aigym_baselines.settings import GreedySettings, LearnerSettings
 from aigym_baselines.storage import SHIPPED, RunFiles, RunRecord
 from aigym_baselines.tailored import encoding_for
@@ -49,8 +50,8 @@ class TrainedAgent:
         self.encoding = _encoding(record, briefing.observation_space, model)
         policy = getattr(policies, kind_of(record.agent).policy)
         self.policy: policies.Policy = policy(files.load_weights(), self.encoding, self.settings)
-        codes = np.zeros(len(record.levels), int)
-        if len(self.policy.step(codes, self.policy.start)[0]) != briefing.action_space.n:
+        codes = np.zeros((1, len(record.levels)), int)
+        if self.policy.step(codes, self.policy.start)[0].size != briefing.action_space.n:
             raise UsageError(
                 f"{record.agent} was trained on {self.trained_on}, with other actions."
             )
@@ -58,33 +59,37 @@ class TrainedAgent:
     def __deepcopy__(self, memo: dict[int, Any]) -> "TrainedAgent":
         """Shares the weights. An episode replaces its attributes, and changes none in place."""
         twin = copy.copy(self)
-        if hasattr(self, "rng"):
-            twin.rng = copy.deepcopy(self.rng, memo)
+        if hasattr(self, "draws"):
+            twin.draws = copy.deepcopy(self.draws, memo)
         return twin
 
-    def reset(self, observation: Observation, rng: np.random.Generator) -> None:
-        self.rng = rng
+    def reset(self, observations: Any, rngs: Sequence[np.random.Generator]) -> None:
         self.memory, self.notes = self.policy.start, None
-        self._see(observation)
+        self._see(observations)
+        greedy = isinstance(self.settings, GreedySettings)
+        self.draws = Draws(rngs, self.preferences.shape[1] + greedy)
 
-    def observe(self, action: int, observation: Observation, reward: float) -> None:
-        self._see(observation)
+    def observe(self, actions: np.ndarray, observations: Any, rewards: np.ndarray) -> None:
+        self._see(observations)
 
-    def _see(self, observation: Observation) -> None:
-        codes, self.notes = self.encoding.read(batch_of_one(observation), self.notes)
-        self.preferences, self.memory = self.policy.step(codes[0], self.memory)
+    def _see(self, observations: Any) -> None:
+        codes, self.notes = self.encoding.read(observations, self.notes)
+        self.preferences, self.memory = self.policy.step(codes, self.memory)
 
-    def act(self) -> int:
-        noise = self.rng.gumbel(size=len(self.preferences))
+    def act(self) -> np.ndarray:
+        draws, preferences = self.draws.take(), self.preferences
+        noise = gumbel(draws[:, : preferences.shape[1]])
         if not isinstance(self.settings, GreedySettings):
-            return int((self.preferences + noise).argmax())
-        if self.rng.random() >= self.settings.exploration:
-            noise[self.preferences < self.preferences.max()] = -np.inf
-        return int(noise.argmax())
+            return (preferences + noise).argmax(1)
+        exploits = draws[:, -1:] >= self.settings.exploration
+        noise[exploits & (preferences < preferences.max(1, keepdims=True))] = -np.inf
+        return noise.argmax(1)
 
 
 class Trained:
     """The factory for a folder that `aigym train` wrote: its runs from 0 on, or just `run`."""
+
+    batched = 100
 
     def __init__(self, folder: str | Path, run: int | None = None) -> None:
         folder = Path(folder).expanduser().resolve()

@@ -106,3 +106,10 @@ def test_the_weights_are_small():
 )
 def test_rl2_has_learned(agent, task, least):
     assert aigym.evaluate(agent, task, episodes=20, seed=1).returns.mean() > least
+
+
+@pytest.mark.parametrize(("agent", "task"), [("dqn", "rule"), ("rl2", "hazard-team")])
+def test_an_episode_does_not_depend_on_its_batch(agent, task):
+    job = Job(agent, task)
+    together = [episode.actions.tolist() for episode in job.episodes(range(4))]
+    assert together == [job.play(seed).actions.tolist() for seed in range(4)]

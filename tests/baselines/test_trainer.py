@@ -15,6 +15,7 @@ from aigym.tasks.seeds import FRESH, OFFICIAL, TRAINING
 from aigym_baselines import trainer as trainer_module
 from aigym_baselines.catalogue import BASELINES, tuned_settings
 from aigym_baselines.curves import Curve
+from aigym_baselines.encodings import batch_of_one
 from aigym_baselines.shipped import Trained
 from aigym_baselines.trainer import Trainer
 
@@ -129,13 +130,13 @@ def test_stored_weights_act_as_the_trained_network(agent, tmp_path):
     job = Job(Trained(tmp_path), "rule")
     player, rng = job.fresh_agent(0)
     observation, _ = job.env.reset(seed=0)
-    player.reset(observation, rng)
+    player.reset(batch_of_one(observation), [rng])
     codes, found = [], []
     for _ in range(25):
         codes.append(trainer.encoding.codes_of_one(observation))
-        found.append(player.preferences)
-        observation, reward, *_ = job.env.step(action := player.act())
-        player.observe(action, observation, reward)
+        found.append(player.preferences[0])
+        observation, reward, *_ = job.env.step((action := player.act())[0])
+        player.observe(action, batch_of_one(observation), reward)
     inputs = torch.tensor(trainer.encoding.one_hot(np.array(codes))).float()
     expected = preferences_in_torch(agent, trainer.learner, inputs).numpy()
     np.testing.assert_allclose(np.diff(found), np.diff(expected), atol=1e-4)
@@ -190,12 +191,12 @@ def test_a_copy_made_mid_episode_continues_alike(task, tmp_path):
     tiny("rl2", tmp_path, task=task).train()
     job = Job(Trained(tmp_path), task)
     player, rng = job.fresh_agent(0)
-    player.reset(job.env.reset(seed=0)[0], rng)
+    player.reset(batch_of_one(job.env.reset(seed=0)[0]), [rng])
     twin, steps = copy.deepcopy(player), []
     for _ in range(20):
-        observation, reward, *_ = job.env.step(action := player.act())
-        player.observe(action, observation, reward)
-        steps.append((action, observation, reward, player.preferences))
+        observation, reward, *_ = job.env.step((action := player.act())[0])
+        player.observe(action, batch_of_one(observation), reward)
+        steps.append((action, batch_of_one(observation), reward, player.preferences))
     for *step, preferences in steps:
         assert twin.act() == step[0]
         twin.observe(*step)

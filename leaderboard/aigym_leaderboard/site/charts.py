@@ -113,7 +113,7 @@ def _against_compute(board: Board) -> Chart:
     ]
     caption = (
         "Bars are 95% intervals. Times include the environment and leave out training. They are "
-        "comparable only when taken on one machine."
+        "comparable only when taken on one machine. The RL baselines play 100 episodes at once."
     )
     scores = [0, 1, *(result.score for result in board.results.values())]
     axes, ticks = ("Time a step", "Score"), _decades(traces, duration)
