@@ -20,11 +20,13 @@ class Suite:
         tasks: each in any spelling that `get_task` takes.
         composites: entries that field another agent on each task. Each is a name, and an agent
             for each of `tasks`, in order.
+        summary: what it tests, for the site.
     """
 
     name: str
     tasks: "Sequence[str | Task]"
     composites: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    summary: str = ""
 
     def __post_init__(self) -> None:
         several = isinstance(self.tasks, Iterable) and not isinstance(self.tasks, str)
@@ -48,6 +50,7 @@ CORE = Suite(
         "ppo-general": ("ppo", "ppo", "ppo-general", "ppo", "ppo", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2", "rl2-general", "rl2-general"),
     },
+    "The structure is fixed. Can an agent find this episode's goals, rule or map?",
 )
 _PAPERS = {"papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic")}
 OPEN = Suite(
@@ -57,6 +60,7 @@ OPEN = Suite(
         **_PAPERS,
         "model-based": ("shai-mix", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
     },
+    "Each episode draws the structure too. Can an agent learn it in time to use it?",
 )
 TRANSFER = Suite(
     "transfer",
@@ -67,6 +71,7 @@ TRANSFER = Suite(
         "ppo-general": ("ppo", "ppo", "ppo", "ppo-general", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2-general", "rl2-general"),
     },
+    "An agent trains on a core task, and is scored on its open world. What carries over?",
 )
 # fmt: on
 RANKED = (CORE, OPEN, TRANSFER)

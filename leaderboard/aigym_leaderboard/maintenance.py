@@ -76,7 +76,7 @@ def refresh(
 def _animate(checkout: Checkout, task: str) -> None:
     """Films a task, so that building a site plays nothing.
 
-    It shows the best agent with a model or, where `blind` beats them all, `reference`.
+    It shows the best agent that plans with a model or, where `blind` beats them all, `reference`.
     """
     stored = storage.load_all(checkout.results / storage.slug(task))[0].values()
     rivals = (r for r in stored if family(r.agent) in MODELLED or r.agent == "blind")

@@ -13,14 +13,14 @@ from aigym.harness.job import Job
 from aigym.tasks.lookup import get_task
 from aigym.tasks.task import Factory, Task
 from aigym_agents.papers.polyphonic.figures import ablation_figure, run_figure
-from aigym_agents.papers.report import Report, Size, effect, mean_and_interval
+from aigym_agents.papers.report import Report, Size, effect, mean_and_interval, within
 from aigym_agents.polyphonic.agent import POLYPHONIC, POLYPHONIC_PLUS, PolyphonicAgent
 from aigym_agents.polyphonic.voices import MODES, VOICES, averaged
 
 SOURCE = 'Alexander D. Shaw, "Hierarchical Polyphonic Active Inference in a Gridworld".'
 TEAM_EPISODES = 200
 _LEAST_RETURN = 0.5
-"""Half a goal an episode: the least gain for which a part counts as needed."""
+"""Half a goal an episode: a part counts as needed if it is surely worth more."""
 _DOUBLED = [voice.scaled(hazard=2) for voice in VOICES]
 
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -95,7 +95,7 @@ def reproduce(folder: Path, size: Size = "full", seed: int = 0) -> Report:
     for argument, (whole, ablated) in ARGUED.items():
         loss = played(whole).returns - played(ablated).returns
         subject = f"Return of `{whole}`, less that of `{ablated}`"
-        report.claim(subject, argument, mean_and_interval(loss), effect(loss, _LEAST_RETURN))
+        report.claim(subject, argument, mean_and_interval(loss), within(loss, _LEAST_RETURN))
     _look_inside(report, seeds[:TEAM_EPISODES])
     if report.illustrated:
         caption = "The first episode. On the left, its end: the world, and the hazard beliefs."

@@ -233,15 +233,12 @@ def _add_figures(report: Report, lives: _Life, gains: dict[str, np.ndarray]) -> 
         tests = lives.tests[:, :, group]
         error_bars(earning, LENGTHS, tests.mean(axis=-1), name)
         error_bars(missing, LENGTHS, 100 * (tests == 0).mean(axis=-1), name)
-    for axes, place in (
-        (gaining, "upper left"),
-        (earning, "lower right"),
-        (missing, "upper right"),
-    ):
-        axes.legend(loc=place)
+    gaining.legend(loc="lower right")
+    earning.legend(loc="lower right")
+    missing.legend(loc="upper right")
     gaining.set(title="Information gain (4.6e)", ylabel="nats")
     earning.set(title="At test (4.7a)", ylabel="reward per visit", ylim=(0, None))
-    missing.set(title="At test (4.7b)", ylabel="% of visits with no reward", ylim=(0, None))
+    missing.set(title="At test (4.7b)", ylabel="% of visits with no reward", ylim=(0, 80))
     merging.bar(LENGTHS, 100 * np.mean(lives.chosen == _EVEN_SPLIT, axis=0), width=5)
     merging.set(title="Twin rooms split evenly (4.8b)", ylabel="% of agents")
     for axes in (learning, gaining, earning, missing, merging):
