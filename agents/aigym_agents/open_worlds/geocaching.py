@@ -26,7 +26,7 @@ _NEARNESS = np.exp([-distances_from(SUCCESSORS, cell) for cell in range(CELLS)])
 
 
 @dataclasses.dataclass(frozen=True)
-class GeocachingSettings(OpenSettings):
+class GeocachingAgentSettings(OpenSettings):
     reward: float = setting(20.0, "The utility of a find", limits=(-100, 100))
     pull: float = setting(0.3, "The utility of a step towards likely cells", limits=(0, 100))
 
@@ -45,7 +45,7 @@ class GeocachingAgent:
     informed = True
 
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
-        self.settings = chosen = GeocachingSettings.of(settings)
+        self.settings = chosen = GeocachingAgentSettings.of(settings)
         self.grid, habits = briefing.model.settings, _never_twice()
         finds = np.outer(_DISCOUNT ** np.arange(_DEPTH + 1), [0, chosen.reward])
         model = Model.from_arrays(

@@ -28,7 +28,7 @@ _WALL = 1e6
 
 
 @dataclasses.dataclass(frozen=True)
-class HazardSettings(OpenSettings):
+class HazardAgentSettings(OpenSettings):
     step_cost: float = setting(1.0, "The cost of a step, in nats", limits=(0, 1000))
     reward_steps: float = setting(15.0, "The steps that a reward is worth", limits=(0, 1000))
     thrift: float = setting(0.2, "The steps that a unit of battery is worth", limits=(0, 1))
@@ -42,7 +42,7 @@ class HazardAgent:
     informed = True
 
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
-        self.settings = chosen = HazardSettings.of(settings)
+        self.settings = chosen = HazardAgentSettings.of(settings)
         level, self.horizon = briefing.model, briefing.horizon
         if (states := level.size**2 * level.battery) > MAX_STATES:
             raise UsageError(
@@ -57,16 +57,14 @@ class HazardAgent:
         )
 
     def _bordered(self, cell: Any) -> Any:
+        """Its index once the grid has a border."""
         size = self.level.size
         return cell + size + 3 + 2 * (cell // size)
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None:
         self.rng, self.observation, self.steps_left = rng, observation, self.horizon
-        self.filter, level, chosen = (
-            SensorFilter(self.level, observation),
-            self.level,
-            self.settings,
-        )
+        level, chosen = self.level, self.settings
+        self.filter = SensorFilter(level, observation)
         self.walls = np.float32(_WALL) * np.pad(self.filter.walls, 1, constant_values=True).ravel()
         self.chargers = self._bordered(self.filter.chargers)
         self.rules = pack(
@@ -82,22 +80,13 @@ class HazardAgent:
         # Stranding loses the rest of the episode too, and charge that outlasts it is worth nothing.
         stranding = self.steps_left - STRANDED_REWARD * chosen.reward_steps
         thrift = chosen.thrift * (self.steps_left > battery)
-        places = self._bordered(cell), self._bordered(goal)
-        energies = chosen.step_cost * action_costs(
-            self.rules,
-            beliefs.chances,
-            self.walls,
-            self.chargers,
-            *places,
-            battery,
-            stranding,
-            thrift,
-        )
+        world = self.rules, beliefs.chances, self.walls, self.chargers
+        now = self._bordered(cell), self._bordered(goal), battery
+        energies = chosen.step_cost * action_costs(*world, *now, stranding, thrift)
         if chosen.epistemic:
+            ahead = beliefs.successors[cell]
             belief = beliefs.given_sensor, beliefs.sensors, self.sensors, self.ambiguities
-            energies -= saliences(
-                beliefs.walls, self.level.radius, beliefs.successors[cell], *belief
-            )
+            energies -= saliences(beliefs.walls, self.level.radius, ahead, *belief)
         return energies
 
     def action_values(self) -> np.ndarray:
@@ -112,6 +101,7 @@ class HazardAgent:
         self.steps_left = max(self.steps_left - 1, 0)
 
     def beliefs(self) -> dict[str, np.ndarray]:
+        """`sensor` has a row for each cue rate on a hazard, and a column for each elsewhere."""
         side = round(len(self.sensors) ** 0.5)
         return {
             "hazard": self.filter.as_grid(self.filter.chances),

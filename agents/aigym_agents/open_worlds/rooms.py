@@ -25,7 +25,7 @@ _PLANNING = {"depth": MOVES_PER_VISIT, "horizon": MOVES_PER_VISIT, "policy_preci
 
 
 @dataclasses.dataclass(frozen=True)
-class RoomsSettings(OpenSettings):
+class RoomsAgentSettings(OpenSettings):
     reward: float = setting(3.0, "The utility of a reward", limits=(-100, 100))
 
 
@@ -71,7 +71,7 @@ class RoomsAgent:
     informed = True
 
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
-        self.settings = chosen = RoomsSettings.of(settings)
+        self.settings = chosen = RoomsAgentSettings.of(settings)
         model = search_model(briefing.model.successors, chosen.reward)
         self.engine = chosen.engine(model, **_PLANNING)
         self.known = _KnownRooms(self.engine)
