@@ -13,8 +13,7 @@ from aigym.envs.core.world import World
 from aigym.errors import DISTRIBUTION, UsageError, require_extra
 from aigym.harness.job import Job
 from aigym.harness.stages import stacked
-from aigym.harness.storage import folder_name, slug
-from aigym.harness.storage.plain import plain_settings
+from aigym.harness.storage import folder_of, slug
 from aigym.settings import checked
 from aigym.tasks.episode import Episode
 from aigym.tasks.lookup import get_task
@@ -54,7 +53,7 @@ def record(
     seeds = range(first, first + checked("episodes", episodes, int, (1, MAX_EPISODES)))
     job = Job(agent, task)
     if dataset_id is None:
-        variant = folder_name(task.name, plain_settings(task.departures))
+        variant = folder_of(task)
         dataset_id = f"aigym/{variant}/{slug(job.entrant.name)}-v0".replace(".", "-")
     if not _DATASET_ID.fullmatch(dataset_id):
         raise UsageError(f"A dataset's id must read like aigym/rule/mine-v0, not {dataset_id!r}.")

@@ -29,13 +29,13 @@ class Bench:
     notes: list[str]
     folder: Path
     suites: Sequence[Suite]
-    cut: Cut
+    tasks: Sequence[Task]
 
     def whole_folder(self) -> Leaderboard:
-        """All of the folder's results, from earlier commands too, among the stored ones."""
+        """All of the folder's results, from earlier commands too, among the stored ones. Uncut."""
         results = [*self.grid.results, *collect([self.folder])[0]]
         stored = stored_results(result.task for result in results)[0]
-        return rank(results, _comparable(stored, results), self.suites, self.cut)
+        return rank(results, _comparable(stored, results), self.suites, tasks=self.tasks)
 
 
 def bench(
@@ -83,16 +83,18 @@ def bench(
             f"{len(others) - len(joining)} stored results are left out, as they were not played "
             "on these episodes. Name an agent with --agent to run it here."
         )
-    if hidden := {result.agent for result in report.results if not cut.keeps(result)} - set(AGENTS):
-        notes.append(
-            f"The cut leaves out {', '.join(sorted(hidden))}. An agent that never trained says so "
-            "with training_steps = 0."
-        )
+    hidden = [r for r in report.results if not cut.keeps(r) and r.agent not in AGENTS]
+    if hidden:
+        names = ", ".join(sorted({result.agent for result in hidden}))
+        unknown = budget is not None and not all(result.training_known for result in hidden)
+        advice = " An agent that never trained says so with training_steps = 0." * unknown
+        notes.append(f"The tables hold {cut}, and so leave out {names}.{advice}")
     suites = RANKED if chosen in (None, *RANKED) or suite == "all" else (chosen,)
-    leaderboard = rank(report.results, joining, suites, cut)
+    played = [task for task, _ in line_ups]
+    leaderboard = rank(report.results, joining, suites, cut, played)
     if suites is not RANKED and not leaderboard.overalls:
         notes.append("There is no overall table: it needs a reference above random on every task.")
-    return Bench(leaderboard, report, notes, Path(out), suites, cut)
+    return Bench(leaderboard, report, notes, Path(out), suites, played)
 
 
 def costs(stored: Iterable[Result]) -> dict[tuple[str, str], float]:

@@ -5,7 +5,6 @@ import dataclasses
 import numpy as np
 
 from aigym.harness.storage.result import Result
-from aigym.registry import TEST
 from aigym.roster import MODELLED, family
 from aigym_leaderboard.ranking import Board
 
@@ -47,7 +46,14 @@ class Crossover:
 
 
 def crossover(board: Board) -> Crossover | None:
-    if not board.example.scored:
+    task = board.definition
+    # Curves are returns in training, so that must be on the very task that is scored.
+    if (
+        not board.example.scored
+        or not task
+        or task.game
+        or task.world() is not task.training_world()
+    ):
         return None
     targets = [r for a, r in board.results.items() if family(a) in MODELLED or a == "reference"]
     learners = [
@@ -56,8 +62,7 @@ def crossover(board: Board) -> Crossover | None:
         if result.training_steps
         and all(result.learning_curves)
         and family(result.agent) not in MODELLED
-        and result.trained_on in ("", result.label)  # or its curve is of another task
-        and not any(name.startswith(TEST) for name in result.task_settings)
+        and result.trained_on in ("", result.label)
     ]
     return Crossover(learners, targets) if learners else None
 

@@ -12,7 +12,7 @@ def findings(overall: Overall) -> list[str]:
     general, quick = Cut("general"), Cut("general", SMALL_BUDGET)
     best, soonest, helped = map(overall.leader, (general, quick, WHOLE))
     small = f"{count(SMALL_BUDGET)} training steps"
-    sentences = []
+    sentences = [f"This counts {overall.cut}."] * (overall.cut != WHOLE)
     if best:
         sentences.append(f"The best general agent is {_told(best, overall, general)}.")
     if soonest and soonest is best:

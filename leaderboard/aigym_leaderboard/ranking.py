@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 import numpy as np
 
 from aigym.errors import UsageError, unknown
-from aigym.harness.storage import statistics
+from aigym.harness.storage import folder_name, folder_of, statistics
 from aigym.harness.storage.plain import plain_settings
 from aigym.harness.storage.result import KNOWLEDGE, Result
 from aigym.harness.storage.statistics import Estimate
@@ -18,6 +18,7 @@ from aigym.roster import YARDSTICKS, family
 from aigym.settings import checked
 from aigym.suites import RANKED, Suite
 from aigym.tasks.lookup import get_task, registered
+from aigym.tasks.task import Task
 
 NEARLY = 0.9
 SMALL_BUDGET = 100_000
@@ -39,6 +40,12 @@ class Cut:
         return cls(
             knowledge, budget if budget is None else checked("budget", budget, float, (0, 10**15))
         )
+
+    def __str__(self) -> str:
+        limits = [f"{self.knowledge} knowledge"] * bool(self.knowledge)
+        if self.budget is not None:
+            limits.append(f"{self.budget:,.0f} training steps")
+        return f"only agents with at most {' and '.join(limits)}" if limits else ""
 
     def keeps(self, result: Result) -> bool:
         known = KNOWLEDGE.index(result.knowledge) <= KNOWLEDGE.index(self.knowledge or "informed")
@@ -106,6 +113,8 @@ class Board:
     """Results that share a task, its version and settings, their seeds and their yardsticks."""
 
     rows: list[Entry]
+    definition: Task | None
+    """The task as it was played, if we know it."""
 
     @property
     def example(self) -> Result:
@@ -169,6 +178,7 @@ class Overall:
     suite: Suite
     boards: list[Board]
     standings: list[Standing]
+    cut: Cut
 
     @property
     def unsolved(self) -> list[str]:
@@ -214,8 +224,13 @@ def rank(
     stored: Iterable[Result] = (),
     suites: Iterable[Suite] = RANKED,
     cut: Cut = WHOLE,
+    tasks: Iterable[Task] = (),
 ) -> Leaderboard:
-    """A stored result gives way to another of the same name on its board."""
+    """A stored result gives way to another of the same name on its board.
+
+    `tasks` are any that were played and may not be registered.
+    """
+    known = {folder_of(task): task for task in tasks}
     groups: dict[Hashable, dict[str, tuple[Result, bool]]] = collections.defaultdict(dict)
     for source, is_stored in ((results, False), (stored, True)):
         for result in filter(cut.keeps, source):
@@ -224,35 +239,40 @@ def rank(
     ranked = [task for suite in suites for task in suite.tasks if isinstance(task, str)]
     order = {task: place for place, task in enumerate(dict.fromkeys([*ranked, *TASKS]))}
     boards = sorted(
-        (_board(group.values()) for group in groups.values()),
+        (_board(group.values(), known) for group in groups.values()),
         key=lambda b: (not is_official(b.example), order.get(b.task, len(order)), -len(b.rows)),
     )
-    return Leaderboard(boards, [each for suite in suites for each in _overalls(suite, boards)])
+    return Leaderboard(boards, [each for suite in suites for each in _overalls(suite, boards, cut)])
 
 
-def _board(entries: Iterable[tuple[Result, bool]]) -> Board:
+def _board(entries: Iterable[tuple[Result, bool]], known: Mapping[str, Task]) -> Board:
     ordered = sorted(entries, key=lambda entry: (-entry[0].returns.mean(), entry[0].agent))
     if len(ordered) > MAX_AGENTS:
         raise UsageError(f"At most {MAX_AGENTS} agents can be ranked together, not {len(ordered)}.")
     estimates = {result.agent: result.return_estimate() for result, _ in ordered}
     beaten = _beaten(estimates)
-    optimum = _proven_optimum(ordered[0][0]) if "oracle" in estimates else None
+    played = ordered[0][0]
+    task = known.get(folder_name(played.task, played.task_settings)) or _registered_task(played)
+    optimum = task.proven_optimum(task.world()) if task and "oracle" in estimates else None
     if optimum is not None and (estimates["oracle"] - Estimate(optimum, {})).is_positive():
         # However wide an honest agent's interval, it cannot be above the proven optimum.
         names = list(estimates)
         beaten["oracle"] = frozenset(names[names.index("oracle") + 1 :])
-    return Board([Entry(r.agent, [r], stored, beaten[r.agent]) for r, stored in ordered])
+    return Board([Entry(r.agent, [r], stored, beaten[r.agent]) for r, stored in ordered], task)
 
 
-def _proven_optimum(result: Result) -> float | None:
-    try:
-        task = registered(result.task).with_settings(**result.task_settings)
-        return task.proven_optimum(task.world()) if task.version == result.task_version else None
-    except UsageError:  # the file's task is not one that we know
+def _registered_task(result: Result) -> Task | None:
+    """A file's names import nothing, so its task must be registered already."""
+    if result.task not in TASKS:
         return None
+    try:
+        task = registered(result.task).with_settings(**result.task_settings).checked()
+    except UsageError:
+        return None
+    return task if task.version == result.task_version else None
 
 
-def _overalls(suite: Suite, boards: Iterable[Board]) -> list[Overall]:
+def _overalls(suite: Suite, boards: Iterable[Board], cut: Cut) -> list[Overall]:
     tasks = [registered(t) if t in TASKS else get_task(t) for t in suite.tasks]
     variants = [plain_settings(task.departures) if task.settings else {} for task in tasks]
     by_seeds: dict[Hashable, dict[int, Board]] = collections.defaultdict(dict)
@@ -264,13 +284,19 @@ def _overalls(suite: Suite, boards: Iterable[Board]) -> list[Overall]:
                 same == (played.task, played.task_version, played.task_settings)
                 and board.has_shares
             ):
-                episodes = None if len(played.seeds) == task.episodes else len(played.seeds)
-                by_seeds[played.seeds[0], episodes].setdefault(place, board)
-    whole = (found for found in by_seeds.values() if len(found) == len(tasks))
-    return [_overall(suite, [found[place] for place in sorted(found)]) for found in whole]
+                # A suite is whole if each task has its usual episodes, or all have as many.
+                by_seeds[played.seed_set].setdefault(place, board)
+                if len(played.seeds) == task.episodes:
+                    by_seeds[played.seeds[0]].setdefault(place, board)
+    whole = dict.fromkeys(
+        tuple(found[place] for place in range(len(tasks)))
+        for found in by_seeds.values()
+        if len(found) == len(tasks)
+    )
+    return [_overall(suite, list(each), cut) for each in whole]
 
 
-def _overall(suite: Suite, boards: list[Board]) -> Overall:
+def _overall(suite: Suite, boards: list[Board], cut: Cut) -> Overall:
     rows = [{row.name: row for row in board.rows} for board in boards]
     line_ups = {agent: [agent] * len(boards) for agent in rows[0]} | dict(suite.composites)
     unranked = []
@@ -280,7 +306,9 @@ def _overall(suite: Suite, boards: list[Board]) -> Overall:
             unranked.append(_standing(name, own, boards))
     unranked.sort(key=lambda standing: (-standing.mean.value, standing.name))
     beaten = _beaten({standing.name: standing.mean for standing in unranked})
-    return Overall(suite, boards, [dataclasses.replace(s, beats=beaten[s.name]) for s in unranked])
+    return Overall(
+        suite, boards, [dataclasses.replace(s, beats=beaten[s.name]) for s in unranked], cut
+    )
 
 
 def _standing(name: str, rows: list[Entry], boards: list[Board]) -> Standing:

@@ -14,6 +14,7 @@ from aigym_leaderboard.crossover import Crossover
 from aigym_leaderboard.formats import Cell, Table, count, duration
 from aigym_leaderboard.ranking import (
     SMALL_BUDGET,
+    WHOLE,
     Board,
     Cut,
     Entry,
@@ -24,20 +25,29 @@ from aigym_leaderboard.ranking import (
     ranks,
 )
 
+GIVEN = {
+    "general": "only observations and rewards",
+    "tailored": "code made for the task",
+    "informed": "the task's public model",
+}
 KEY = (
     "Score is 0 for random and 1 for the oracle. Share is 0 for random and 1 for the reference. "
     "± is a 95% interval over runs and episodes, and a range of ranks is a tie. A general agent "
-    "gets only observations and rewards, a tailored one has code made for the task, and an "
-    "informed one has the task's public model too. † marks training steps that an agent declared."
-)
+    "gets {general}, a tailored one has {tailored}, and an informed one has {informed} too. "
+    "† marks training steps that an agent declared."
+).format(**GIVEN)
 _COSTS = "Training", "Per step"
 _MISSING = Cell("–", order=math.inf)
 
 
 def conditions(result: Result) -> str:
     """What sets a board apart from others of the same task and settings."""
+    return f"version {result.task_version}, {_episodes(result)}"
+
+
+def _episodes(result: Result) -> str:
     seeds = "official seeds" if result.official_seeds else f"seeds from {result.seeds[0]}"
-    return f"version {result.task_version}, {len(result.seeds):,} episodes, {seeds}"
+    return f"{len(result.seeds):,} episodes, {seeds}"
 
 
 def board_table(board: Board) -> Table:
@@ -104,13 +114,15 @@ def overall_table(overall: Overall, *, by_task: bool = True) -> Table:
             **{r.label: Cell(f"{share:z.2f}", share, hint=r.agent) for share, r in pairs},
         }
         rows.append(cells)
-    notes = [f"Unsolved: {_unsolved(overall)}."] + [
+    notes = [f"Unsolved{' by these' * (overall.cut != WHOLE)}: {_unsolved(overall)}."] + [
         f"{each.name} is {', '.join(f'{r.agent} on {r.label}' for r in each.results)}."
         for each in overall.standings
         if each.name in overall.suite.composites and by_task
     ]
-    seeds = conditions(overall.boards[0].example).partition(", ")[2]
-    subtitle = f"share of the reference over {len(overall.boards)} tasks, {seeds}"
+    facts = _episodes(overall.boards[0].example), str(overall.cut)
+    subtitle = ", ".join(
+        [f"share of the reference over {len(overall.boards)} tasks", *filter(None, facts)]
+    )
     title = f"The {overall.suite.name} suite"
     return _table(title, subtitle, rows, notes=notes, entries=overall.standings)
 
@@ -169,7 +181,8 @@ def crossover_table(crossover: Crossover) -> Table:
         row = [Cell(target.agent, family=family(target.agent)), _number(target.score)]
         for learner in crossover.learners:
             verdict, steps = learner.against(target)
-            row.append(Cell(f"{verdict} {count(steps)}", order=steps * 1e9 ** ("not" in verdict)))
+            order = math.inf if verdict == "not by" else steps
+            row.append(Cell(f"{verdict} {count(steps)}", order=order))
         rows.append(row)
     headings = ["To reach", "Score", *(learner.name for learner in crossover.learners)]
     return Table(f"Crossover on {crossover.targets[0].label}", "training steps", headings, rows)

@@ -11,6 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import aigym
+from aigym import UsageError
 from aigym.harness import storage
 from aigym.harness.sweep.work import perform
 from aigym.registry import TASKS
@@ -189,3 +190,13 @@ def test_the_site_holds_all_of_the_folders_results(cli, in_process):
     pages = sorted(Path("aigym-results/site/tasks").glob("*.html"))
     assert [page.stem for page in pages] == ["geocaching", "rule"]
     assert all("rl2-large" in page.read_text("utf-8") for page in pages)
+
+
+def test_a_name_never_stands_for_another_agent(tmp_path, in_process):
+    def played(agents):
+        return bench("rule", agents, tmp_path, episodes=3).leaderboard.boards[0].results
+
+    first, second = (played({"baseline": agent})["baseline"] for agent in ("aif", "aif-bmr"))
+    assert first.returns.mean() < second.returns.mean()
+    with pytest.raises(UsageError, match="ppo is the name of one of our rows"):
+        played({"ppo": "aif"})

@@ -225,3 +225,22 @@ def test_two_files_of_one_agent_are_not_both_ranked(simulated, tmp_path):
     [kept], [refusal] = collect([tmp_path])
     assert kept.score == pytest.approx(0.5)
     assert "other.json" in refusal
+
+
+@pytest.mark.parametrize("task", ["hazard-team", "rule-transfer"])
+def test_a_curve_from_other_conditions_than_the_test_gives_no_crossover(simulated, task):
+    training = {"training_steps": 10**4, "learning_curves": [[(100, 1.0)]]}
+    assert crossover(rank([simulated("mine", 0.5, "rule", **training)]).boards[0])
+    assert not crossover(rank([simulated("mine", 0.5, task, **training)]).boards[0])
+
+
+def test_findings_name_a_cut(suite):
+    [overall] = rank(suite, cut=Cut("tailored", 1e5)).overalls
+    limits = "only agents with at most tailored knowledge and 100,000 training steps"
+    assert findings(overall)[0] == f"This counts {limits}."
+    assert tables.overall_table(overall).subtitle.endswith(limits)
+
+
+def test_a_suite_is_whole_where_one_task_happens_to_have_its_usual_episodes(simulated):
+    results = [simulated("reference", 0.9, task, episodes=20) for task in ("abcd-repeat", "rule")]
+    assert len(rank(results, suites=[Suite("mine", ["abcd-repeat", "rule"])]).overalls) == 1

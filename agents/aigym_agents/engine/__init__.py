@@ -1,4 +1,8 @@
-"""Discrete active inference, for the structure-learning agents and for models of your own."""
+"""Discrete active inference, for the structure-learning agents and for models of your own.
+
+Numbered equations are those of Neacsu, "Structure Learning and learning structure with Active
+Inference", unless another source is named.
+"""
 
 from aigym_agents.engine.engine import Engine, EngineSettings
 from aigym_agents.engine.free_energy import Terms

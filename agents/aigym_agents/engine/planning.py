@@ -192,8 +192,7 @@ def evaluate(
     """Equation 2: adds -G of every policy of `depth` actions to (beliefs × policies,) `values`.
 
     The beliefs are held at `time`, and `utilities` is (time, all outcomes).
-    `nearness` is (belief,): minus
-    each state's inductive cost.
+    `nearness` is (belief,): minus each state's inductive cost.
     """
     ahead = utilities[min(time + 1, len(utilities) - 1) :]
     for number in range(len(wiring.groups)):

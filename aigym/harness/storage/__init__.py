@@ -14,11 +14,11 @@ from typing import Any, NoReturn
 import pydantic
 
 from aigym.errors import UsageError
-from aigym.harness.storage.plain import digest
+from aigym.harness.storage.plain import digest, plain_settings
 from aigym.harness.storage.result import Result, cause_of, checksum_of
 from aigym.roster import AGENTS, YARDSTICKS
 from aigym.tasks.seeds import OFFICIAL
-from aigym.tasks.task import spelling
+from aigym.tasks.task import Task, spelling
 
 FORMAT = 2
 MAX_BYTES = 64 * 2**20
@@ -53,6 +53,10 @@ def folder_name(task: str, settings: Mapping[str, Any]) -> str:
     if not settings:
         return slug(task)
     return f"{slug(spelling(task, settings)).partition('.')[0]}.{digest([task, settings])[:8]}"
+
+
+def folder_of(task: Task) -> str:
+    return folder_name(task.name, plain_settings(task.departures))
 
 
 def place(result: Result, episodes: int) -> Path:

@@ -11,17 +11,20 @@ from aigym.errors import UsageError
 from aigym.harness.entrants import Entrant, resolve
 from aigym.harness.evaluation import scale_agents
 from aigym.harness.run import Run
-from aigym.harness.storage import folder_name, slug
+from aigym.harness.storage import folder_of, slug
 from aigym.harness.storage.plain import digest, plain_settings
 from aigym.harness.sweep.work import Work, library_versions, package_digest
 from aigym.registry import BUILT_IN
-from aigym.roster import AGENTS
+from aigym.roster import AGENTS, YARDSTICKS
+from aigym.suites import RANKED
 from aigym.tasks.lookup import registered
 from aigym.tasks.seeds import evaluation_seeds
 from aigym.tasks.task import Factory, Task
 
 MAX_SAVED_EPISODES = 100_000
 """Over all the runs of one result."""
+
+_OUR_NAMES = {*AGENTS, *YARDSTICKS, *(name for suite in RANKED for name in suite.composites)}
 
 LineUp = tuple[Task, Sequence[tuple[str | None, str | Factory]]]
 """A task, and the agents to play it. Each has a name to go by, or None to keep its own."""
@@ -68,12 +71,12 @@ class Match:
     def checkpoint(self, work: Work) -> tuple[Path, str]:
         """Where the work's run is saved, and a key to all that we know it to depend on."""
         task, seeds = self.task, self.seeds
-        folder = folder_name(task.name, plain_settings(task.departures))
         name = f"{slug(work.agent)}.{len(seeds)}-from-{seeds.start}.{work.run}"
         arguments = [getattr(self.given, each, None) for each in ("args", "keywords")]
         given = plain_settings({"arguments": arguments, **task.defaults})
-        key = digest([task.version, self.all_ours, given, work.packages, library_versions()])
-        return Path(folder, name), key
+        origin = [self.entrant.built_in, self.all_ours, work.packages, library_versions()]
+        key = digest([task.version, given, origin])
+        return Path(folder_of(task), name), key
 
 
 def plan(
@@ -83,9 +86,11 @@ def plan(
     tables: dict[str, dict[str, Match]] = {}
     for task, agents in line_ups:
         seeds = evaluation_seeds(task.episodes if episodes is None else episodes, seed)
-        matches = tables.setdefault(folder_name(task.name, plain_settings(task.departures)), {})
+        matches = tables.setdefault(folder_of(task), {})
         for name, agent in [*((None, agent) for agent in scale_agents(task)), *agents]:
             entrant = resolve(agent, task, name)
+            if entrant.name != entrant.built_in and entrant.name in _OUR_NAMES:
+                raise UsageError(f"{name} is the name of one of our rows. Choose another.")
             if entrant.runs * len(seeds) > MAX_SAVED_EPISODES:
                 raise UsageError(
                     f"A saved result holds at most {MAX_SAVED_EPISODES:,} episodes over all its "

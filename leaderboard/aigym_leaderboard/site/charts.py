@@ -99,7 +99,7 @@ def _within_episode(board: Board) -> Chart:
         traces.append(Trace(agent, edges[1:] - 0.5 / _BINS, rewards, agent in YARDSTICKS))
     caption = (
         "Each episode starts on a new problem. Tenths count trials, where a task has them, and an "
-        "agent's ten points add up to its return."
+        "agent's ten points add up to its mean return over all the episodes that it played."
     )
     axes = "Share of the episode", "Reward in each tenth"
     ticks = {float(x): f"{x:.0%}" for x in np.linspace(0, 1, 5)}

@@ -7,15 +7,12 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from aigym.errors import UsageError
 from aigym.harness.storage import folder_name, slug
 from aigym.harness.storage.plain import digest
 from aigym.harness.storage.result import Result
-from aigym.registry import TASKS
+from aigym.registry import BUILT_IN
 from aigym.roster import AGENTS, YARDSTICKS
 from aigym.tasks.episode import Metric
-from aigym.tasks.lookup import registered
-from aigym.tasks.task import Task
 from aigym_leaderboard import stored
 from aigym_leaderboard.crossover import Crossover, crossover
 from aigym_leaderboard.ranking import (
@@ -38,20 +35,9 @@ class TaskPage:
     board: Board
     path: str
 
-    @functools.cached_property
-    def task(self) -> Task | None:
-        """As it was played. None if it is not one that we know: a file's names import nothing."""
-        played = self.board.example
-        try:
-            task = registered(played.task) if played.task in TASKS else None
-            task = task and task.with_settings(**played.task_settings).checked()
-        except UsageError:
-            return None
-        return task if task and task.version == played.task_version else None
-
     @property
     def glossary(self) -> Mapping[str, Metric]:
-        return self.task.glossary if self.task else {}
+        return self.board.definition.glossary if self.board.definition else {}
 
     @property
     def official(self) -> bool:
@@ -106,6 +92,10 @@ class AgentPage:
     @property
     def is_yours(self) -> bool:
         return self.family == "other" and not all(row.stored for _, row in self.played)
+
+    @property
+    def played_own_tasks(self) -> bool:
+        return any(board.task not in BUILT_IN and ":" not in board.task for board, _ in self.played)
 
     @property
     def results(self) -> list[Result]:

@@ -46,12 +46,15 @@ def agent_source(name: str) -> Source:
     if name not in AGENTS:
         return Source("benchmarking") if name in YARDSTICKS else Source()
     factory = next(iter(AGENTS[name].factories.values()))
-    return next(source for start, source in _BY_FACTORY.items() if factory.startswith(start))
+    return next(
+        (each for start, each in _BY_FACTORY.items() if factory.startswith(start)), Source()
+    )
 
 
 def task_source(name: str) -> Source:
-    if name not in BUILT_IN:
+    world = str(TASKS[name].world).split(".")[2] if name in BUILT_IN else ""
+    if world not in _BY_WORLD:
         return Source()
-    world, kind = str(TASKS[name].world).split(".")[2], name.partition("-")[2]
+    kind = name.partition("-")[2]
     page = world + {"open": "-open", "transfer": "-open", "team": "-team"}.get(kind, "")
     return Source(f"environments/{page}", *_BY_WORLD[world])
