@@ -14,6 +14,7 @@ Agents = Annotated[
     list[str] | None,
     typer.Option("--agent", "-a", help="A built-in agent or module:name. Repeat it for more."),
 ]
+Figures = Annotated[str, typer.Option(metavar="png|svg|pdf", help="The format of the figures.")]
 Jobs = Annotated[int | None, typer.Option(help="Worker processes.", show_default="all cores")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster instead.")

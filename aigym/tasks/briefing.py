@@ -67,10 +67,12 @@ class Agent(Protocol):
             (steps, mean return) pairs.
         trained_on: the task on which those weights were trained.
         beliefs(), belief_labels: named arrays for plots, and names for their entries.
+        belief_axes: for a belief that is a matrix, what its rows and its columns stand for.
         episode_metrics(): named numbers about the episode just ended, saved with the task's.
         run_ended(): is called on the agent as it was built, after all of its episodes.
         lanes_ended(mask): in a batch, is told which lanes have ended, as (lanes,) booleans.
         action_values(): log preferences before precision is applied, for fitting.
+        intentions(): for fitting, the outcomes of a private draw. See docs/fitting.md.
     """
 
     def reset(self, observation: Observation, rng: np.random.Generator) -> None: ...

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from rich.table import Table
 from rich.text import Text
 
+from aigym.figures import checked_format, save_figure
 from aigym.harness.storage.statistics import half_width
 
 Verdict = Literal["reproduced", "partly", "not reproduced", "no test", "ours"]
@@ -37,6 +38,7 @@ class Report:
     claims: list[Claim] = dataclasses.field(default_factory=list)
     sections: list[str] = dataclasses.field(default_factory=list)
     """Markdown, which follows the claims."""
+    figures: dict[str, Figure] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -47,13 +49,17 @@ class Report:
         self.claims.append(Claim(subject, published, measured, verdict))
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
-        figure.savefig(self.folder / f"{name}.png", dpi=110)
+        self.figures[name] = figure
+        save_figure(figure, self.folder / f"{name}.png")
         self.sections.append(f"![{name}]({name}.png)\n\n{caption}")
 
     def table(self, title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         self.sections.append(f"## {title}\n\n{_markdown_table(headings, rows)}")
 
-    def write(self) -> Path:
+    def write(self, figures: str = "png") -> Path:
+        """The page shows each figure as PNG. `figures` adds a copy as `svg` or `pdf`."""
+        for name, figure in self.figures.items() if checked_format(figures) != "png" else ():
+            save_figure(figure, self.folder / f"{name}.{figures.lower()}")
         claims = _markdown_table(_HEADINGS, map(dataclasses.astuple, self.claims))
         parts = [f"# {self.title}", self.source, "± marks a 95% interval.", claims, *self.sections]
         path = self.folder / "README.md"

@@ -17,11 +17,14 @@ from aigym_agents.schemas.training import explore, learn_schema
 
 PRACTICE_STEPS = 500
 _DEFAULTS = SchemaSettings()
+_ANY_TARGET = -1
 
 
 class HierarchicalAgent:
     tailored = True  # it learns the maze, but the form of its model is given
     belief_labels = types.MappingProxyType({"next goal": string.ascii_uppercase})
+    undecided = False
+    """Fitting sets it. The agent then draws no target, and `intentions` gives them all."""
 
     def __init__(self, briefing: Briefing, settings: SchemaSettings = _DEFAULTS) -> None:
         self.settings = settings
@@ -62,7 +65,21 @@ class HierarchicalAgent:
 
     def _retarget(self) -> None:
         self.origin = place = self.locator.place
-        self.target = None if place is None else self.goals.target(place, self.rng)
+        self._retargeted = True
+        if self.undecided:
+            self.target = None if place is None else _ANY_TARGET
+        else:
+            self.target = None if place is None else self.goals.target(place, self.rng)
+
+    def intentions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each target: its action values, its weight in a draw, and whether it still holds."""
+        place, places = self.locator.place, np.arange(self.map.size)
+        if place is None:
+            return np.tile(self.action_values(), (len(places), 1)), places == 0, places < 0
+        aim = self.goals.aim(place)
+        weights = aim if isinstance(aim, np.ndarray) else places == aim
+        holds = places < 0 if self._retargeted else places != place
+        return -self.map.inductive_cost[:, place], weights, holds
 
     def action_values(self) -> np.ndarray:
         """-(G + H): the epistemic value while lost, and after that minus the inductive cost."""
@@ -80,7 +97,7 @@ class HierarchicalAgent:
 
     def observe(self, action: int, observation: Observation, reward: float) -> None:
         self._unplaced.append((reward > 0, observation["new_block"] > 0))
-        changed = self.target is None
+        changed, self._retargeted = self.target is None, False
         for place in self.locator.step(action, observation["colour"]):
             rewarded, new_block = self._unplaced.pop(0)
             changed |= self.goals.observe(place, rewarded, self.rng)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aigym_agents.maths import TIE, sample, softmax
+from aigym_agents.maths import TIE, softmax
 from aigym_agents.schemas.grounding import Grounding
 from aigym_agents.schemas.mixture import Mixture
 from aigym_agents.schemas.navigation import Map
@@ -24,6 +24,9 @@ class RandomGoals:
 
     def observe(self, place: int | None, rewarded: bool, rng: np.random.Generator) -> bool:
         return rewarded
+
+    def aim(self, place: int) -> int | np.ndarray:
+        return np.ones(self.places)
 
     def target(self, place: int, rng: np.random.Generator) -> int:
         return int(rng.random() * self.places)
@@ -85,18 +88,26 @@ class SchemaGoals:
         self.grounding.learn(symbol, place, rewarded)
 
     def target(self, place: int, rng: np.random.Generator) -> int:
+        aim = self.aim(place)
+        if not isinstance(aim, np.ndarray):
+            return aim
+        totals = aim.cumsum()
+        return int(totals.searchsorted(rng.random() * totals[-1], "right"))
+
+    def aim(self, place: int) -> int | np.ndarray:
+        """The next target, or (places,) the weights from which it is drawn."""
         symbol, grounding = self.schema.options[0], self.grounding
         if self.rule != "softmax" and symbol in grounding.bound:
             return grounding.bound[symbol]
         if self.rule == "elimination":
-            return _best(self._chances(symbol) / self.map.steps_to[:, place], rng)
+            return _best(self._chances(symbol) / self.map.steps_to[:, place])
         if self.mixture and (suggestion := self.mixture.suggestion(symbol)) is not None:
             return suggestion
         counts = grounding.counts(symbol)
         if self.rule == "argmax":
-            return _best(counts, rng)
+            return _best(counts)
         softmax(counts, 1.0, counts)
-        return sample(counts, rng.random())
+        return counts
 
     def _chances(self, symbol: int) -> np.ndarray:
         """(places,) unnormalised: a new task drawn from the prior, or a remembered one."""
@@ -120,7 +131,6 @@ class SchemaGoals:
         return beliefs | ({"mixture": self.mixture.posterior} if self.mixture else {})
 
 
-def _best(values: np.ndarray, rng: np.random.Generator) -> int:
-    """`maths.argmax` for a hundred values at a time, which uncompiled would cost ten steps."""
-    ties = np.flatnonzero(values >= values.max() * (1 - TIE))
-    return int(ties[int(rng.random() * len(ties))])
+def _best(values: np.ndarray) -> np.ndarray:
+    """Whether each value ties for the largest."""
+    return values >= values.max() * (1 - TIE)

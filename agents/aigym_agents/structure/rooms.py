@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import types
 from collections.abc import Iterable
 from typing import Any
 
@@ -97,6 +98,7 @@ class RoomsAgent:
     """Plans to the end of the visit, and tests its hypotheses about the room as it leaves."""
 
     informed = True
+    belief_axes = types.MappingProxyType({"room × reward": ("room", "cell that pays")})
 
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
         self.settings = chosen = RoomsAgentSettings.of(settings)
@@ -109,6 +111,8 @@ class RoomsAgent:
             else [Reduction(engine, A={REWARD: one_cell_pays(c, colours)}) for c in range(colours)]
         )
         """The hypotheses that a visit to each colour bears on."""
+        names = map(str, range(1, 13)) if chosen.thesis else (f"cell {c}" for c in _CANDIDATES)
+        self.belief_labels = {"hypotheses": list(names)}
         if chosen.structure == "average":
             for reduction in self.reductions:
                 reduction.average()
@@ -153,7 +157,11 @@ class RoomsAgent:
 
     def beliefs(self) -> dict[str, np.ndarray]:
         pays, room = self.engine.probabilities("A", REWARD)[1], self.engine.posterior(ROOM)
-        return {"reward in this room": (pays @ room).reshape(SIDE, SIDE), "room × reward": pays.T}
+        return {
+            "reward in this room": (pays @ room).reshape(SIDE, SIDE),
+            "room × reward": pays.T,
+            "hypotheses": self.reductions[self.colour].weights(),
+        }
 
 
 AIF = functools.partial(RoomsAgent, learning_rate=0)

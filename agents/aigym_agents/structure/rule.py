@@ -3,7 +3,6 @@
 import copy
 import dataclasses
 import functools
-import types
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +32,9 @@ FORMS: dict[str, dict[str, Any]] = {
 """The thesis' own models, for the environment's forms of the same names."""
 
 _RULE_BELIEFS = [f"slot of the answer under {image}" for image in task.IMAGES]
+_LABELS = {"centre image": task.IMAGES, "answer": task.IMAGES} | dict.fromkeys(
+    _RULE_BELIEFS, task.SLOTS
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,10 +85,6 @@ class RuleAgent:
     """
 
     informed = True
-    belief_labels = types.MappingProxyType(
-        {"centre image": task.IMAGES, "answer": task.IMAGES}
-        | dict.fromkeys(_RULE_BELIEFS, task.SLOTS)
-    )
 
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
         self.settings = chosen = RuleAgentSettings.of(settings)
@@ -97,6 +95,7 @@ class RuleAgent:
             rules = task.parse_rule(chosen.thesis_rule, briefing.model.blocks)
             theories = [thesis_theory(r, chosen.hypotheses, reveals, chosen.reward) for r in rules]
         self._naive = _Naive(chosen, theories)
+        self.belief_labels = _LABELS | {"hypotheses": self._naive.names}
 
     @staticmethod
     def for_fitting(played: Any, form: str | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from aigym.cli.options import Figures
 from aigym.errors import load, unknown
 from aigym.roster import PAPERS
 
@@ -13,17 +14,20 @@ def command(
         "aigym-reproductions"
     ),
     quick: Annotated[bool, typer.Option(help="A tiny run, to check that it works.")] = False,
+    figures: Figures = "png",
 ) -> None:
     """Run a paper's experiments, and set its published figures beside ours."""
     from rich.console import Console
 
+    from aigym.figures import checked_format
     from aigym_agents.papers.report import claims_table
 
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
+    checked_format(figures)
     folder = out / (f"{paper}-quick" if quick else paper)
     console = Console()
     with console.status(f"Reproducing {paper}"):
         report = load(PAPERS[paper])(folder, quick=quick)
     console.print(claims_table(report))
-    console.print(f"Figures and tables: {report.write()}", markup=False)
+    console.print(f"Figures and tables: {report.write(figures)}", markup=False)
