@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
+    from aigym.tasks.blocks import Block
+    from aigym.tasks.rows import Row
     from aigym.tasks.task import Task
 
 
@@ -40,10 +42,21 @@ class Episode:
 class Trials:
     """How a game divides, for fitting. By default each step is a trial, in one block.
 
-    Its methods take the observations that followed each of a game's actions.
+    `observations` are those that followed each of a game's actions.
     """
 
     noun = "trial"
+    columns: tuple[str, ...] = ()
+    """Those of the table that `read` takes, besides `subject`. The first counts its rows."""
+    optional: tuple[str, ...] = ()
+
+    def read(self, task: "Task", rows: "Sequence[Row]") -> "list[Block]":
+        """One subject's blocks, from a table that a lab keeps, with no seed."""
+        raise NotImplementedError
+
+    def legal(self, world: Any, state: Any) -> np.ndarray:
+        """(actions,) whether each can show in such a table, which may have no bumps."""
+        return np.ones(world.actions, bool)
 
     def ends(self, observations: Sequence[Any]) -> list[int]:
         """The steps, from 0, that end a trial."""

@@ -1,45 +1,15 @@
-"""What subjects did, in the terms that an agent replays."""
+"""Subjects, and the thesis' experiments with them."""
 
 import dataclasses
-import functools
-from typing import NamedTuple
 
-from aigym.envs.core.world import Observation
+import numpy as np
+
 from aigym.errors import unknown
+from aigym.tasks.blocks import Block
 from aigym.tasks.lookup import get_task
 from aigym.tasks.task import Task
 
 FORMS = ("experiment-1", "experiment-2")
-
-
-class DataWarning(UserWarning):
-    """The data can be fitted, but may not be what was meant."""
-
-
-class Step(NamedTuple):
-    action: int
-    observation: Observation
-    reward: float
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Block:
-    """A stretch with one hidden problem, which an agent replays from fresh beliefs."""
-
-    label: str
-    task: Task
-    first: Observation
-    steps: list[Step]
-
-    @functools.cached_property
-    def trial_ends(self) -> list[int]:
-        """The steps, from 0, that end a trial."""
-        return self.task.trials.ends([step.observation for step in self.steps])
-
-    @property
-    def correct(self) -> list[bool]:
-        """Whether the last step of each trial paid."""
-        return [self.steps[end].reward > 0 for end in self.trial_ends]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -52,6 +22,11 @@ class Subject:
         """Whether any block met the task's criterion for learning. None if it has none."""
         met = [block.task.trials.discovered(block.correct) for block in self.blocks]
         return None if None in met else any(met)
+
+    @property
+    def option_counts(self) -> np.ndarray:
+        """(steps,) how many actions each was chosen among."""
+        return np.concatenate([block.options.sum(axis=1) for block in self.blocks])
 
 
 def form_task(form: str) -> Task:

@@ -1,34 +1,79 @@
-"""Fits action precision by variational Laplace (Friston et al. 2007; the thesis' section 5.5)."""
+"""The posterior over one subject's parameters, under one agent."""
 
 import dataclasses
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
 
-from aigym.settings import Settings, setting
-
-LOG_PRECISION_LIMIT = 30.0
-
-
-@dataclasses.dataclass(frozen=True)
-class Prior(Settings):
-    """A Gaussian over ln α. The defaults are the thesis'."""
-
-    mean: float = setting(0.0, "The prior mean of ln α", limits=(-10, 10))
-    variance: float = setting(1 / 32, "The prior variance of ln α", limits=(1e-6, 16))
-
+from aigym_agents.fitting.integration import Gaussian, laplace
+from aigym_agents.fitting.likelihood import Choices
+from aigym_agents.fitting.parameters import CHOICE_RULE, PRECISION, Z95, Parameter, Prior
 
 THESIS_PRIOR = Prior()
+_UNINFORMED, _CONFOUNDED = 0.8, 0.95
+
+
+class Estimate(NamedTuple):
+    """The centre of a parameter's posterior and its 95% credible interval, in its own units."""
+
+    value: float
+    low: float
+    high: float
+    identified: bool
+    """False if the interval is still 80% as wide as the prior's, or if it can be traded against
+    another parameter, with which it correlates above 0.95."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Posterior:
-    """A Gaussian over ln α, and the free energy that approximates ln P(choices)."""
+    """A Gaussian over the parameters, each on its own scale, with precision first.
 
-    mean: float
-    variance: float
+    Attributes:
+        log_evidence: ln P(choices).
+        trouble: why the fit did not converge, or "" if it did.
+    """
+
+    estimates: dict[str, Estimate]
+    means: np.ndarray
+    covariance: np.ndarray
     log_evidence: float
+    trouble: str = ""
+
+    @classmethod
+    def of(cls, parameters: Sequence[Parameter], scores: Gaussian) -> "Posterior":
+        spreads = np.sqrt(np.maximum(scores.covariance.diagonal(), 1e-300))
+        others = scores.covariance / np.outer(spreads, spreads) - np.eye(len(spreads))
+        estimates = {
+            each.name: Estimate(
+                each.value(mean),
+                each.value(mean - Z95 * spread),
+                each.value(mean + Z95 * spread),
+                bool(spread < _UNINFORMED and abs(shared).max() < _CONFOUNDED),
+            )
+            for each, mean, spread, shared in zip(
+                parameters, scores.mean, spreads, others, strict=True
+            )
+        }
+        units = np.sqrt([each.variance for each in parameters])
+        means = np.array([each.mean for each in parameters]) + units * scores.mean
+        covariance = scores.covariance * np.outer(units, units)
+        return cls(estimates, means, covariance, float(scores.log_evidence), scores.trouble)
+
+    @property
+    def values(self) -> dict[str, float]:
+        return {name: estimate.value for name, estimate in self.estimates.items()}
+
+    @property
+    def mean(self) -> float:
+        """Of ln α."""
+        return float(self.means[0])
+
+    @property
+    def variance(self) -> float:
+        """Of ln α."""
+        return float(self.covariance[0, 0])
 
     @property
     def precision(self) -> float:
@@ -37,8 +82,17 @@ class Posterior:
     @property
     def interval(self) -> tuple[float, float]:
         """95% credible, for α."""
-        half = special.ndtri(0.975) * math.sqrt(self.variance)
-        return math.exp(self.mean - half), math.exp(self.mean + half)
+        return self.estimates[PRECISION].low, self.estimates[PRECISION].high
+
+
+def fit_choice_rule(choices: Choices, parameters: Sequence[Parameter]) -> Gaussian:
+    """The posterior over the scores of precision and, if it is free too, of the lapse rate."""
+
+    def log_likelihood(scores: np.ndarray) -> np.ndarray:
+        values = (each.values(own) for each, own in zip(parameters, scores.T, strict=True))
+        return choices.log_chances(*values).sum(axis=1)
+
+    return laplace(log_likelihood, len(parameters))
 
 
 def fit_precision(
@@ -48,22 +102,6 @@ def fit_precision(
 
     A value of -inf rules out an action, which must not have been chosen.
     """
-    gaps = values - np.take_along_axis(values, choices[:, None], axis=1)
-    best = gaps.max(axis=1)
-    shifted = gaps - best[:, None]
-
-    def surprise(log_precision: float) -> float:
-        """-ln P(choices, ln α), less the prior's normaliser."""
-        precision = math.exp(log_precision)
-        misfit = precision * best.sum() + np.log(np.exp(precision * shifted).sum(axis=1)).sum()
-        return misfit + (log_precision - prior.mean) ** 2 / (2 * prior.variance)
-
-    limits = -LOG_PRECISION_LIMIT, LOG_PRECISION_LIMIT
-    mode = optimize.minimize_scalar(surprise, bounds=limits, options={"xatol": 1e-7})
-    chances = special.softmax(math.exp(mode.x) * shifted, axis=1)
-    scaled = math.exp(mode.x) * np.where(chances > 0, gaps, 0)
-    means = (chances * scaled).sum(axis=1, keepdims=True)
-    # The exact second derivative in ln α. SPM keeps only its first term, the Fisher information.
-    curvature = (chances * (scaled - means) ** 2).sum() + means.sum() + 1 / prior.variance
-    log_evidence = -mode.fun - math.log(curvature * prior.variance) / 2
-    return Posterior(float(mode.x), float(1 / curvature), float(log_evidence))
+    parameters = [CHOICE_RULE[PRECISION].under(prior)]
+    made = Choices.of(values, choices, np.ones(values.shape, bool))
+    return Posterior.of(parameters, fit_choice_rule(made, parameters))

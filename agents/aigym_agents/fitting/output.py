@@ -1,49 +1,63 @@
-"""A fit as tables, for the terminal and as CSV files."""
+"""A fit or a recovery, as a folder of tables and figures."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from rich import box
-from rich.console import Group
-from rich.table import Column, Table
-from rich.text import Text
+from matplotlib.figure import Figure
 
 from aigym.errors import UsageError
+from aigym.figures import checked_format, plain_text, save_figure
 from aigym.harness.storage.table import as_cell
-from aigym_agents.fitting.figures import FIGURES, save_figures
-from aigym_agents.fitting.result import Fit, SubjectFit, leaders
+from aigym_agents.fitting import figures
+from aigym_agents.fitting.parameters import Z95
+from aigym_agents.fitting.recovery import Recovery
+from aigym_agents.fitting.result import Fit
 
 FORMAT = 1
-_ADOPTIONS_SHOWN = 3
 
-Rows = Iterator[Sequence[Any]]
+Rows = Iterator[Iterable[Any]]
+"""The headings, and then the rows."""
 
 
 def _subject_rows(fit: Fit) -> Rows:
     yield (
         *("subject", "discovered", "choices", "chance_log_evidence", "agent", "log_evidence"),
-        *("best", "precision", "precision_low", "precision_high"),
+        *("best", "precision", "precision_low", "precision_high", "converged", "missed"),
     )
     for subject in fit.subjects:
         about = subject.name, subject.discovered, subject.choices, subject.chance
         for agent, found in subject.posteriors.items():
-            best = agent in subject.best
-            yield *about, agent, found.log_evidence, best, found.precision, *found.interval
+            fitted = found.log_evidence, agent in subject.best, found.precision, *found.interval
+            yield *about, agent, *fitted, not found.trouble, subject.missed
+
+
+def _parameter_rows(fit: Fit) -> Rows:
+    yield (
+        *("subject", "agent", "parameter", "estimate", "low", "high", "identified", "converged"),
+        *("scale", "prior_low", "prior_high"),
+    )
+    for subject in fit.subjects:
+        for agent, found in subject.posteriors.items():
+            for each in fit.models[agent].parameters:
+                fitted = *found.estimates[each.name], not found.trouble
+                prior = each.scale, each.value(-Z95), each.value(Z95)
+                yield subject.name, agent, each.name, *fitted, *prior
 
 
 def _group_rows(fit: Fit) -> Rows:
     yield (
         *("group", "subjects", "agent", "log_evidence", "log_bayes_factor", "frequency"),
-        *("exceedance", "protected_exceedance", "omnibus_risk"),
+        *("exceedance", "protected_exceedance", "omnibus_risk", "chance_log_evidence"),
+        "unconverged",
     )
     for name, group in fit.groups.items():
         found = group.selection
         pooled = group.log_evidence, group.log_bayes_factors
         columns = fit.agents, *pooled, found.frequencies, found.exceedance, found.protected
-        for row in zip(*columns, strict=True):
-            yield name, group.size, *row, found.omnibus_risk
+        for *row, unconverged in zip(*columns, group.unconverged, strict=True):
+            yield name, group.size, *row, found.omnibus_risk, group.chance, unconverged
 
 
 def _adoption_rows(fit: Fit) -> Rows:
@@ -53,84 +67,87 @@ def _adoption_rows(fit: Fit) -> Rows:
             yield from ((subject.name, agent, *adoption) for adoption in adoptions)
 
 
-_TABLES = {
-    "subjects.csv": _subject_rows,
-    "groups.csv": _group_rows,
-    "adoptions.csv": _adoption_rows,
+def _curve_rows(fit: Fit) -> Rows:
+    yield "source", "agent", "trial", "mean_reward", "half_width"
+    observed, predicted = fit.learning_curves
+    for agent, curve in ((None, observed), *predicted.items()):
+        source = "simulated" if agent else "subjects"
+        yield from ((source, agent, *row) for row in zip(*curve, strict=True))
+
+
+def _regressor_rows(fit: Fit) -> Rows:
+    rows = fit.regressors()
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    yield columns
+    yield from (map(row.get, columns) for row in rows)
+
+
+def _confusion_rows(recovery: Recovery) -> Rows:
+    yield "simulated_from", "agent", "share_best", "protected_exceedance", "unconverged"
+    matrices = recovery.confusion, recovery.protected
+    for (source, fit), *columns in zip(recovery.fits.items(), *matrices, strict=True):
+        rows = zip(fit.agents, *columns, fit.groups["all"].unconverged, strict=True)
+        yield from ((source, *row) for row in rows)
+
+
+def _recovered_rows(recovery: Recovery) -> Rows:
+    yield "agent", "parameter", "subject", "true", "estimate", "low", "high", "identified"
+    for agent, parameter, values, estimates in recovery.parameters:
+        for number, (true, estimate) in enumerate(zip(values, estimates, strict=True), 1):
+            yield agent, parameter.name, number, true, *estimate
+
+
+_FIT_TABLES = {
+    "subjects": _subject_rows,
+    "parameters": _parameter_rows,
+    "groups": _group_rows,
+    "adoptions": _adoption_rows,
+    "predictive": _curve_rows,
 }
+_RECOVERY_TABLES = {"confusion": _confusion_rows, "recovered": _recovered_rows}
+_TABLES = {*_FIT_TABLES, *_RECOVERY_TABLES, "regressors"}
 
 
-def require_free(folder: Path) -> None:
+def require_free(folder: Path, figure_format: str) -> None:
+    suffix = checked_format(figure_format)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file, but the results need a folder.")
-    for name in (*_TABLES, *FIGURES):
+    drawn = (f"{name}.{suffix}" for name in (*figures.OF_FIT, *figures.OF_RECOVERY))
+    for name in (*(f"{table}.csv" for table in sorted(_TABLES)), *drawn):
         if (folder / name).exists():
             raise UsageError(f"{folder / name} exists, and a fit never overwrites. Choose another.")
 
 
-def save(fit: Fit, folder: Path) -> None:
-    require_free(folder)
+def save_fit(fit: Fit, folder: Path, figure_format: str, regressors: bool) -> None:
+    tables = _FIT_TABLES | ({"regressors": _regressor_rows} if regressors else {})
+    _save(fit, folder, tables, figures.OF_FIT, figure_format)
+
+
+def save_recovery(recovery: Recovery, folder: Path, figure_format: str) -> None:
+    _save(recovery, folder, _RECOVERY_TABLES, figures.OF_RECOVERY, figure_format)
+
+
+def _save(
+    result: Any,
+    folder: Path,
+    tables: Mapping[str, Callable[[Any], Rows]],
+    drawings: Mapping[str, Callable[[Any], Figure]],
+    figure_format: str,
+) -> None:
+    require_free(folder, figure_format)
     folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in _TABLES.items():
-        with (folder / name).open("x", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            for number, row in enumerate(rows(fit)):
-                writer.writerow([*map(_cell, row), FORMAT if number else "format"])
-    save_figures(fit, folder)
+    for name, rows in tables.items():
+        headings, *body = ([*map(_cell, row)] for row in rows(result))
+        with (folder / f"{name}.csv").open("x", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([[*headings, "format"], *([*row, FORMAT] for row in body)])
+    with plain_text():
+        for name, draw in drawings.items():
+            save_figure(draw(result), folder / f"{name}.{figure_format.lower()}")
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return as_cell(value)
     if isinstance(value, float):
-        return f"{value:.6f}"
+        return "" if value != value else f"{value:.6f}" if abs(value) >= 0.01 else f"{value:.6g}"
     return int(value) if isinstance(value, bool) else value
-
-
-def summary(fit: Fit) -> Group:
-    numbers = [Column(Text(name), justify="right", overflow="fold") for name in fit.agents]
-    subjects = _table(
-        "Log evidence", _words("subject"), Column("chance", justify="right"), *numbers
-    )
-    subjects.add_column("best", overflow="fold")
-    subjects.add_column("adopted (block:trial)", overflow="fold")
-    for subject in fit.subjects:
-        evidence = (f"{value:.1f}" for value in (subject.chance, *subject.log_evidence))
-        best = Text(" = ".join(subject.best))
-        subjects.add_row(Text(subject.name), *evidence, best, Text(_adopted(subject)))
-    headings = "log evidence", "log Bayes factor", "frequency", "protected exceedance"
-    numbers = [Column(heading, justify="right") for heading in headings]
-    groups = _table("Groups", _words("group"), _words("agent"), *numbers)
-    for name, group in fit.groups.items():
-        best_agents, found = leaders(fit.agents, group.log_evidence), group.selection
-        for n, agent in enumerate(fit.agents):
-            verdict = "best" if len(best_agents) == 1 else "tied best"
-            groups.add_row(
-                "" if n else f"{name} ({group.size})",
-                Text(agent),
-                f"{group.log_evidence[n]:.1f}",
-                verdict if agent in best_agents else f"{group.log_bayes_factors[n]:.1f}",
-                f"{found.frequencies[n]:.2f}",
-                f"{found.protected[n]:.3f}",
-            )
-        groups.add_section()
-    return Group(subjects, groups)
-
-
-def _words(heading: str) -> Column:
-    return Column(heading, overflow="fold")
-
-
-def _table(title: str, *columns: Column) -> Table:
-    return Table(*columns, title=title, box=box.SIMPLE_HEAD, collapse_padding=True)
-
-
-def _adopted(subject: SubjectFit) -> str:
-    adopters = {agent: found for agent, found in subject.adoptions.items() if found}
-    lines = []
-    for agent, found in adopters.items():
-        shown = [f"{each.hypothesis} {each.block}:{each.trial}" for each in found]
-        if len(shown) > _ADOPTIONS_SHOWN:
-            shown[1:] = [f"{len(shown) - 1} more"]
-        lines.append((f"{agent}: " if len(adopters) > 1 else "") + ", ".join(shown))
-    return "\n".join(lines)

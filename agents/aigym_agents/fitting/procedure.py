@@ -1,75 +1,83 @@
-"""From files to fitted subjects."""
+"""From data to fitted subjects."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
+import concurrent.futures
+import functools
+import time
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
+import cloudpickle
+import loky
 import numpy as np
 
 from aigym.errors import UsageError, unknown
-from aigym.tasks.lookup import get_task
+from aigym.harness.sweep.workers import worker_pool
+from aigym.settings import checked
 from aigym.tasks.task import Task
-from aigym_agents.fitting.data import Block, Subject, block_tasks, form_task
-from aigym_agents.fitting.laplace import THESIS_PRIOR, Prior, fit_precision
-from aigym_agents.fitting.replay import Agents, Candidate, candidates
+from aigym_agents.fitting.candidates import Agents, Candidate, candidates
+from aigym_agents.fitting.data import Subject, block_tasks, form_task
+from aigym_agents.fitting.estimation import estimate
+from aigym_agents.fitting.parameters import Free, Prior
+from aigym_agents.fitting.reading import as_list, read_subjects
+from aigym_agents.fitting.replay import Replay, adoptions
 from aigym_agents.fitting.result import Fit, SubjectFit
-from aigym_agents.fitting.steps import read_steps
-from aigym_agents.fitting.table import Row, read_rows
-from aigym_agents.fitting.trials import read_trials
 
-File = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+"""Told how many subjects are done, and how many there are."""
+
+_WORTH_WORKERS = 8.0
+"""Seconds of work left, below which starting processes would gain little."""
+_worker_models: dict[str, Candidate] = {}
 
 
-def read_subjects(
-    files: File | Sequence[File], form: str | None = None, task: str | Task | None = None
-) -> list[Subject]:
-    """Step tables or tables of rule trials. Names that differ only in case are one subject."""
-    given = None if task is None else get_task(task)
-    if form is not None:
-        form_task(form)  # refuses an unknown form before any file is read
-    by_subject: dict[str, list[Row]] = {}
-    for file in [files] if isinstance(files, str | os.PathLike) else files:
-        for row in read_rows(Path(file)):
-            by_subject.setdefault(row.subject().casefold(), []).append(row)
-    subjects = []
-    for rows in by_subject.values():
-        holds_steps = len({"format", "seed", "step", "action"} & rows[0].columns.keys()) >= 3
-        blocks = read_steps(rows, form, given) if holds_steps else read_trials(rows, form)
-        if not blocks:
-            raise rows[0].error("step", f"{rows[0].subject()!r} took no step. Leave this game out.")
-        if given and (played := blocks[0].task.name) != given.name:
-            raise UsageError(f"{rows[0].subject()!r} played {played}, not {given.name}.")
-        subjects.append(Subject(rows[0].subject(), blocks))
-    return subjects
+class ConvergenceWarning(UserWarning):
+    """A fit's evidence and estimates cannot be trusted."""
 
 
 def fit(
-    data: File | Sequence[File] | Sequence[Subject],
+    data: Any,
     agents: Agents = None,
     *,
+    free: Free = None,
+    prior: Prior | None = None,
     task: str | Task | None = None,
     form: str | None = None,
     block: str | int | None = None,
-    prior: Prior = THESIS_PRIOR,
+    columns: Mapping[str, str] | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> Fit:
-    """Fits each agent's action precision to each subject, over all their blocks or only `block`.
+    """Fits each agent to each subject.
 
-    `agents` are names, factories or a dict of either. With `form`, the built-in agents use the
-    thesis' own models of that experiment. `task` is needed for a task of your own, since a file
-    never chooses what is imported.
+    Args:
+        data: files, pandas data frames or subjects: one, or a list.
+        agents: names, factories, or a dict of either.
+        free: what is fitted besides precision: `lapse` and any numeric settings, as names or as a
+            dict of priors. By default `lapse` and `learning_rate`, or with a `form` nothing.
+        prior: over ln α.
+        task: needed for a task of your own, since a file never chooses what is imported, and for
+            a variant of ours that a table with no seed records.
+        form: one of the thesis' experiments, with its own models and its own prior.
+        block: fits this block or session alone.
+        columns: the table's own heading for any of ours, such as `{"subject": "subjID"}`.
+        jobs: the most processes to use, by default one a core. It never changes the result.
+        progress: called with the subjects done, and their number.
     """
-    given = [data] if isinstance(data, str | os.PathLike | Subject) else list(data)
+    subjects = subjects_in(data, form, task, columns)
+    played = subjects[0].blocks[0].task
+    models = candidates(agents, played, form, free, prior)
+    return fit_models(models, [_only(block, subject) for subject in subjects], jobs, progress)
+
+
+def subjects_in(
+    data: Any, form: str | None, task: str | Task | None, columns: Mapping[str, str] | None
+) -> list[Subject]:
+    """The subjects in `data`, who must all have played one task."""
+    given = as_list(data)
     subjects = [each for each in given if isinstance(each, Subject)]
-    subjects += read_subjects([each for each in given if not isinstance(each, Subject)], form, task)
-    _require_alike(subjects, form)
-    task = subjects[0].blocks[0].task
-    models = candidates(agents, task, form)
-    chosen = [_blocks_of(subject, block) for subject in subjects]
-    fits = [_fit_one(*each, models, prior) for each in zip(subjects, chosen, strict=True)]
-    return Fit(task.name, list(models), fits, task.trials.noun)
-
-
-def _require_alike(subjects: list[Subject], form: str | None) -> None:
+    tables = [each for each in given if not isinstance(each, Subject)]
+    subjects += read_subjects(tables, form, task, columns)
     if not subjects:
         raise UsageError("There are no subjects to fit.")
     tasks = {block.task.name: subject.name for subject in subjects for block in subject.blocks}
@@ -81,25 +89,74 @@ def _require_alike(subjects: list[Subject], form: str | None) -> None:
         for subject in subjects:
             if any(block.task.settings.get("rule") not in rules for block in subject.blocks):
                 raise UsageError(f"{subject.name!r} was not read or simulated with form={form!r}.")
+    return subjects
 
 
-def _blocks_of(subject: Subject, label: str | int | None) -> list[Block]:
+def _only(label: str | int | None, subject: Subject) -> tuple[Subject, bool | None]:
     wanted = str(label).strip().casefold()
     blocks = [block for block in subject.blocks if label is None or block.label == wanted]
     if not blocks:
         raise unknown(f"block of {subject.name!r}:", label, (b.label for b in subject.blocks))
-    return blocks
+    return Subject(subject.name, blocks), subject.discovered
 
 
-def _fit_one(
-    subject: Subject, blocks: list[Block], models: dict[str, Candidate], prior: Prior
-) -> SubjectFit:
-    choices = np.array([step.action for block in blocks for step in block.steps])
-    posteriors, adoptions = {}, {}
-    for name, model in models.items():
-        replays = [model.replay(subject.name, block) for block in blocks]
-        values = np.concatenate([replay.values for replay in replays])
-        posteriors[name] = fit_precision(values, choices, prior)
-        adoptions[name] = [adoption for replay in replays for adoption in replay.adoptions]
-    chance = -len(choices) * float(np.log(values.shape[1]))
-    return SubjectFit(subject.name, subject.discovered, len(choices), chance, posteriors, adoptions)
+def fit_models(
+    models: dict[str, Candidate],
+    subjects: list[tuple[Subject, bool | None]],
+    jobs: int | None,
+    progress: Progress | None,
+) -> Fit:
+    """`subjects` come with their group, which blocks that are not fitted may have decided."""
+    jobs = loky.cpu_count() if jobs is None else checked("jobs", jobs, int, (1, 1024))
+    show, done = progress or (lambda done, total: None), {}
+    show(0, len(subjects))
+    for number, found in _each_fitted(models, subjects, jobs):
+        done[number] = found
+        show(len(done), len(subjects))
+    task = subjects[0][0].blocks[0].task
+    fits, data = [done[number] for number in sorted(done)], [each for each, _ in subjects]
+    result = Fit(task.name, list(models), fits, task.trials.noun, models, data)
+    for trouble in result.troubles:
+        warnings.warn(trouble, ConvergenceWarning, stacklevel=3)
+    return result
+
+
+def _each_fitted(
+    models: dict[str, Candidate], subjects: list[tuple[Subject, bool | None]], jobs: int
+) -> Iterator[tuple[int, SubjectFit]]:
+    """The first two are fitted here: one compiles, and one shows how long the rest will take."""
+    for number, each in enumerate(subjects):
+        began = time.perf_counter()
+        yield number, _fit_one(models, *each)
+        left = len(subjects) - number - 1
+        if number and min(jobs, left) > 1 and (time.perf_counter() - began) * left > _WORTH_WORKERS:
+            break
+    else:
+        return
+    pool = worker_pool(min(jobs, left), functools.partial(_install, cloudpickle.dumps(models)))
+    try:
+        futures = {pool.submit(_in_worker, *subjects[n]): n for n in range(-left, 0)}
+        for future in concurrent.futures.as_completed(futures):
+            yield len(subjects) + futures[future], future.result()
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _install(models: bytes) -> None:
+    _worker_models.update(cloudpickle.loads(models))
+
+
+def _in_worker(subject: Subject, discovered: bool | None) -> SubjectFit:
+    return _fit_one(_worker_models, subject, discovered)
+
+
+def _fit_one(models: dict[str, Candidate], subject: Subject, discovered: bool | None) -> SubjectFit:
+    posteriors = {name: estimate(model, subject) for name, model in models.items()}
+    adopted = {
+        name: adoptions(Replay(model, subject, posteriors[name].values))
+        for name, model in models.items()
+    }
+    options = subject.option_counts
+    choices, chance = int((options > 1).sum()), -float(np.log(options).sum())
+    missed = len(options) - choices
+    return SubjectFit(subject.name, discovered, choices, chance, posteriors, adopted, missed)

@@ -1,27 +1,22 @@
 """Agents as models of a subject: they see what the subject saw, and never act."""
 
 import bisect
+import contextlib
 import copy
-import dataclasses
-import functools
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from aigym.envs.core.world import Observation
-from aigym.errors import UsageError
-from aigym.harness.entrants import Entrant, fits, resolve
 from aigym.harness.job import Job
-from aigym.roster import AGENTS
-from aigym.tasks.briefing import has_method
-from aigym.tasks.task import Factory, Task
-from aigym_agents.fitting.data import Block
+from aigym.harness.streams import global_streams
+from aigym.tasks.blocks import Block
+from aigym_agents.fitting.candidates import DEFAULT_AGENTS, Candidate, Values, started
+from aigym_agents.fitting.data import Subject
+from aigym_agents.fitting.likelihood import Choices
 
-DEFAULT_AGENTS = ("aif", "aif-pl", "aif-bmr")
-MAX_AGENTS = 100
-
-Agents = str | Factory | Sequence[str | Factory] | Mapping[str, str | Factory] | None
+__all__ = ["DEFAULT_AGENTS", "Adoption", "Replay", "adoptions", "replayed_values"]
 
 
 class Adoption(NamedTuple):
@@ -31,98 +26,93 @@ class Adoption(NamedTuple):
     hypothesis: str
 
 
-class Replay(NamedTuple):
-    values: np.ndarray
-    """(steps, actions) before each of the subject's actions."""
-    adoptions: list[Adoption]
+class Replay:
+    """One pass through a subject's blocks, in which an agent's failure names its place.
 
+    Attributes:
+        stream: which of the agent's random streams this pass uses.
+        drew: whether the agent has drawn anything, so that another stream might differ.
+    """
 
-class Candidate:
-    """An agent, built once for each variant of the task that the data hold."""
+    def __init__(self, model: Candidate, subject: Subject, values: Values, stream: int = 0) -> None:
+        self.model, self.subject, self.values, self.stream = model, subject, values, stream
+        self.drew = False
 
-    def __init__(self, entrant: Entrant, form: str | None) -> None:
-        self.entrant, self.form = entrant, form
-        self._jobs: dict[str, Job] = {}
-
-    def job_for(self, task: Task) -> Job:
-        key = repr(task.departures)
-        if key not in self._jobs:
-            job = Job(self._for(task), task)
-            if job.batched or job.form != "dict":
-                raise UsageError(
-                    f"{job.entrant.name} cannot be fitted: it must play one episode at a time, on "
-                    "dict observations."
-                )
-            if not has_method(job.agent, "action_values"):
-                raise UsageError(f"{job.entrant.name} cannot be fitted: it has no action_values().")
-            self._jobs[key] = job
-        return self._jobs[key]
-
-    def start(self, task: Task, first: Observation) -> Any:
-        job = self.job_for(task)
+    @contextlib.contextmanager
+    def entering(self, block: Block) -> Iterator[Job]:
+        job, self.step = self.model.job_for(block.task, self.values), 0
+        self._stream = self.stream, self.subject.blocks.index(block)
+        self._watched: list[tuple[np.random.Generator, Any]] = []
+        ours = job.entrant.ours
         try:
-            agent, rng = job.fresh_agent(0)
-            agent.reset(copy.copy(first), rng)
+            with contextlib.nullcontext() if ours else global_streams("fit", *self._stream):
+                before = ours or _global_states()
+                yield job
+                self.drew |= before != (ours or _global_states())
         except Exception as error:
-            raise job.failure("at its reset", error) from error
-        return agent
+            where = f"for subject {self.subject.name!r}, block {block.label}, step {self.step + 1}"
+            where += "".join(f", {name}={self.values[name]:.3g}" for name in self.values)
+            raise job.failure(where, error) from error
+        self.drew |= any(rng.bit_generator.state != state for rng, state in self._watched)
 
-    def _for(self, task: Task) -> Entrant:
-        """An agent may have other settings as a model of people. Those given to it still hold."""
-        factory, for_fitting = self.entrant.factory, self.entrant.attribute("for_fitting", None)
-        if for_fitting is None:
-            return self.entrant
-        settings = for_fitting(task, self.form) | getattr(factory, "keywords", {})
-        return dataclasses.replace(self.entrant, factory=functools.partial(factory, **settings))
+    def start(
+        self, job: Job, block: Block, particle: int = 0, undecided: bool = False
+    ) -> tuple[Any, np.random.Generator]:
+        agent, rng = started(job, block.first, *self._stream, particle, undecided=undecided)
+        if not particle:
+            self._watched.append((rng, type(rng.bit_generator)(rng.bit_generator.seed_seq).state))
+        return agent, rng
 
-    def replay(self, subject: str, block: Block) -> Replay:
-        job, agent = self.job_for(block.task), self.start(block.task, block.first)
-        values = np.empty((len(block.steps), int(job.briefing.action_space.n)))
-        adoptions: list[Adoption] = []
-        held: tuple[Any, ...] = ()
-        number = 0
-        try:
-            for number, (action, observation, reward) in enumerate(block.steps):
-                values[number] = np.reshape(agent.action_values(), values.shape[1])
+
+def _global_states() -> tuple[Any, ...]:
+    _, keys, *rest = np.random.get_state()  # noqa: NPY002
+    return random.getstate(), np.asarray(keys).tobytes(), rest
+
+
+def first_unusable(values: np.ndarray, actions: Any) -> int | None:
+    """The first of (rows, actions) `values` that gives its action no probability."""
+    faulty = ~(values < np.inf).all(axis=1) | (values[np.arange(len(values)), actions] == -np.inf)
+    return int(faulty.argmax()) if faulty.any() else None
+
+
+def unusable(values: np.ndarray) -> ValueError:
+    return ValueError(
+        f"action_values() gave {values.tolist()}, but none may be NaN or +inf, "
+        "nor -inf for the subject's action"
+    )
+
+
+def replayed_values(replay: Replay) -> Choices:
+    """The agent's values before each of the subject's actions, under one random stream."""
+    parts = []
+    for block in replay.subject.blocks:
+        with replay.entering(block) as job:
+            agent, _ = replay.start(job, block)
+            values, actions = np.empty(block.options.shape), [step.action for step in block.steps]
+            for replay.step, (action, observation, reward) in enumerate(block.steps):
+                values[replay.step] = np.asarray(agent.action_values()).reshape(values.shape[1])
+                agent.observe(action, copy.copy(observation), reward)
+            values[block.options.sum(axis=1) == 1] = 0
+            if (row := first_unusable(values, actions)) is not None:
+                replay.step = row
+                raise unusable(values[row])
+        parts.append((values, actions, block.options))
+    return Choices.of(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def adoptions(replay: Replay) -> list[Adoption]:
+    """When each name joined the agent's `adopted`, if it has one."""
+    found: list[Adoption] = []
+    for block in replay.subject.blocks:
+        with replay.entering(block) as job:
+            agent, _ = replay.start(job, block)
+            held: tuple[Any, ...] = ()
+            for replay.step, (action, observation, reward) in enumerate(block.steps):
+                agent.action_values()
                 agent.observe(action, copy.copy(observation), reward)
                 if (adopted := tuple(getattr(agent, "adopted", ()))) != held:
-                    trial = bisect.bisect_left(block.trial_ends, number) + 1
+                    trial = bisect.bisect_left(block.trial_ends, replay.step) + 1
                     new = (str(name) for name in adopted if name not in held)
-                    adoptions += [Adoption(block.label, trial, name) for name in new]
+                    found += [Adoption(block.label, trial, name) for name in new]
                     held = adopted
-            chosen = values[np.arange(len(values)), [step.action for step in block.steps]]
-            unusable = ~(values < np.inf).all(axis=1) | (chosen == -np.inf)
-            if unusable.any():
-                number = int(unusable.argmax())
-                raise ValueError(
-                    f"action_values() gave {values[number].tolist()}, but none may be NaN or +inf, "
-                    f"nor -inf for the subject's action, {block.steps[number].action}"
-                )
-        except Exception as error:
-            where = f"for subject {subject!r}, block {block.label}, step {number + 1}"
-            raise job.failure(where, error) from error
-        return Replay(values, adoptions)
-
-
-def candidates(agents: Agents, task: Task, form: str | None) -> dict[str, Candidate]:
-    if agents is None:
-        agents = [name for name in DEFAULT_AGENTS if fits(name, task)]
-        if not agents:
-            usual = (name for name, entry in AGENTS.items() if task.name in entry.tasks)
-            example = next(usual, "my_module:MyAgent")
-            raise UsageError(f"{task.name} has no default agents. Name some: --agent {example}")
-    if isinstance(agents, str) or callable(agents):
-        agents = [agents]
-    if not 0 < len(agents) <= MAX_AGENTS:
-        raise UsageError(
-            f"Name 1 to {MAX_AGENTS} agents that have action_values(), to fit to {task.name}."
-        )
-    if isinstance(agents, Mapping):
-        entrants = [resolve(agent, task, name) for name, agent in agents.items()]
-    else:
-        entrants = [resolve(agent, task) for agent in agents]
-    names = [entrant.name for entrant in entrants]
-    for name in names:
-        if names.count(name) > 1:
-            raise UsageError(f"Two agents are named {name}. In Python, name them in a dict.")
-    return {entrant.name: Candidate(entrant, form) for entrant in entrants}
+    return found

@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 
 from aigym.errors import load
+from aigym_agents.fitting.candidates import Candidate
+from aigym_agents.fitting.data import Subject
 from aigym_agents.fitting.laplace import Posterior
+from aigym_agents.fitting.regressors import regressor_rows
 from aigym_agents.fitting.replay import Adoption
 from aigym_agents.fitting.selection import Selection, select_models
 
@@ -29,9 +32,11 @@ class SubjectFit:
     """Whether they met the thesis' criterion for the rule task. None in other tasks."""
     choices: int
     chance: float
-    """The log evidence for choosing at random."""
+    """The log evidence for choosing at random among the options."""
     posteriors: dict[str, Posterior]
     adoptions: dict[str, list[Adoption]]
+    missed: int = 0
+    """Trials with no answer."""
 
     @property
     def log_evidence(self) -> np.ndarray:
@@ -49,11 +54,18 @@ class Group:
     log_evidence: np.ndarray
     """(agents,) pooled over the subjects."""
     selection: Selection
+    chance: float
+    unconverged: list[int]
+    """For each agent, how many of the pooled fits did not converge."""
 
     @classmethod
     def of(cls, subjects: list[SubjectFit]) -> "Group":
         evidence = np.array([subject.log_evidence for subject in subjects])
-        return cls(len(subjects), evidence.sum(axis=0), select_models(evidence))
+        chance = sum(subject.chance for subject in subjects)
+        doubts = [[bool(each.trouble) for each in s.posteriors.values()] for s in subjects]
+        unconverged = np.sum(doubts, axis=0).tolist()
+        pooled = evidence.sum(axis=0)
+        return cls(len(subjects), pooled, select_models(evidence), chance, unconverged)
 
     @property
     def log_bayes_factors(self) -> np.ndarray:
@@ -68,7 +80,9 @@ class Fit:
     task: str
     agents: list[str]
     subjects: list[SubjectFit]
-    trial_noun: str = "trial"
+    trial_noun: str
+    models: dict[str, Candidate] = dataclasses.field(repr=False)
+    data: list[Subject] = dataclasses.field(repr=False)
 
     @property
     def log_evidence(self) -> np.ndarray:
@@ -85,9 +99,35 @@ class Fit:
         members = {"all": self.subjects} | (kinds if all(kinds.values()) else {})
         return {name: Group.of(subjects) for name, subjects in members.items()}
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Writes tables and figures, and refuses to replace any."""
-        load("aigym_agents.fitting.output:save")(self, Path(folder))
+    @property
+    def troubles(self) -> list[str]:
+        """A sentence for each fit that did not converge."""
+        return [
+            f"{agent} did not converge on {subject.name!r}: {found.trouble}."
+            for subject in self.subjects
+            for agent, found in subject.posteriors.items()
+            if found.trouble
+        ]
+
+    @functools.cached_property
+    def learning_curves(self) -> tuple[Any, dict[str, Any]]:
+        """The subjects' `predictive.Curve`, and one simulated from each fitted agent."""
+        return load("aigym_agents.fitting.predictive:learning_curves")(self)
+
+    def regressors(self) -> list[dict[str, Any]]:
+        """A row for each subject, agent and step, at the estimates. `pandas.DataFrame` takes it."""
+        return [
+            row
+            for subject, found in zip(self.data, self.subjects, strict=True)
+            for name, model in self.models.items()
+            for row in regressor_rows(name, model, subject, found.posteriors[name].values)
+        ]
+
+    def save(
+        self, folder: str | os.PathLike[str], figures: str = "png", regressors: bool = False
+    ) -> None:
+        """Writes tables and figures, as `png`, `svg` or `pdf`, and refuses to replace any."""
+        load("aigym_agents.fitting.output:save_fit")(self, Path(folder), figures, regressors)
 
     def __rich__(self) -> Any:
-        return load("aigym_agents.fitting.output:summary")(self)
+        return load("aigym_agents.fitting.summary:fit_summary")(self)

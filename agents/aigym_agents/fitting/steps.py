@@ -10,21 +10,21 @@ from aigym.envs.core.world import Observation
 from aigym.errors import UsageError
 from aigym.harness.storage.plain import plain_settings
 from aigym.harness.storage.table import as_cell
-from aigym.play.steps import COLUMNS, FORMAT, observed_columns, playable
+from aigym.play.steps import FORMAT, observed_columns, playable
 from aigym.registry import in_test
+from aigym.tasks.blocks import Block, Step
 from aigym.tasks.display import named_parts
 from aigym.tasks.foreign import PREFIX, GymnasiumTask
 from aigym.tasks.lookup import registered
+from aigym.tasks.rows import Row
 from aigym.tasks.task import Task
-from aigym_agents.fitting.data import Block, Step, block_tasks, form_task
-from aigym_agents.fitting.table import Row, require_columns
+from aigym_agents.fitting.data import block_tasks, form_task
 
 
 def read_steps(rows: list[Row], form: str | None, given: Task | None) -> list[Block]:
     """One subject's blocks, numbered in the order in which their games first appear."""
     games: dict[tuple[str, str, int], dict[int, Row]] = {}
     for row in rows:
-        require_columns(row, COLUMNS)
         if row.whole("format") != FORMAT:
             raise row.expected("format", f"{FORMAT}, the format that this version reads")
         game = games.setdefault((row["task"].casefold(), row["settings"], row.whole("seed")), {})
@@ -36,8 +36,12 @@ def read_steps(rows: list[Row], form: str | None, given: Task | None) -> list[Bl
         ordered = [row for _, row in sorted(game.items())]
         task = _task(ordered[0], form, given)
         first, steps = _play_back(task, ordered)
+        if not steps and len(games) > 1:
+            ordered[0].warn("step", "this game has no step, and is left out.")
+        timed = iter(ordered[1:])
         for part, taken in zip(block_tasks(task), _split(task, steps), strict=False):
-            blocks.append(Block(str(len(blocks) + 1), part, first, taken))
+            times = [next(timed).times() for _ in taken]
+            blocks.append(Block(str(len(blocks) + 1), part, first, taken, times=times))
     return blocks
 
 
@@ -113,7 +117,7 @@ def _play_back(task: Task, rows: list[Row]) -> tuple[Observation, list[Step]]:
             ended = terminated or truncated
         parts = named_parts(observation)
         for key, column in whole.items():
-            if column in row.columns and row.number(column) != parts[key]:
+            if column in row and row.number(column) != parts[key]:
                 raise row.expected(column, f"{parts[key]}, as this seed and these actions give")
     return first, steps
 

@@ -1,113 +1,86 @@
-"""Reads a table as people save it, and keeps each row's line for error messages."""
+"""Splits a table into rows, as people and experiment software save it."""
 
+import contextlib
 import csv
-import dataclasses
 import io
+import itertools
 import json
-import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from aigym.errors import UsageError
-from aigym.harness.storage.table import from_cell
-from aigym.play.files import subject_name
+from aigym.tasks.rows import Header, Row
 
 MAX_BYTES = 128 * 2**20
 MAX_LINES = 10**6
 HEADER_WITHIN = 100
-"""The header is one of this many first rows."""
+"""The header is one of this many first lines."""
 
 _DELIMITERS = ",;\t|"
-_SPELLINGS = {"center": "centre", "participant": "subject"}
+_SPELLINGS = {"center": "centre", "color": "colour", "participant": "subject"}
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_WHOLE_BELOW = 1e15
-
-Value = TypeVar("Value")
-
-
-@dataclasses.dataclass(frozen=True, slots=True)
-class Row:
-    path: Path
-    line: int
-    columns: Mapping[str, int]
-    cells: Sequence[str]
-
-    def __getitem__(self, column: str) -> str:
-        index = self.columns[column]
-        return self.cells[index] if index < len(self.cells) else ""
-
-    def __str__(self) -> str:
-        return f"{self.path}, line {self.line}"
-
-    def error(self, column: str, reason: str) -> UsageError:
-        return UsageError(f"{self}, column {column}: {reason}")
-
-    def expected(self, column: str, what: str) -> UsageError:
-        found = repr(self[column][:40]) if self[column] else "an empty cell"
-        return self.error(column, f"expected {what}, but found {found}.")
-
-    def subject(self) -> str:
-        try:
-            return subject_name(from_cell(self["subject"]))
-        except UsageError as error:
-            raise self.error("subject", str(error)) from None
-
-    def number(self, column: str) -> float:
-        """NaN if the cell holds none."""
-        try:
-            return float(self[column].replace(",", ".").replace("−", "-"))
-        except ValueError:
-            return math.nan
-
-    def whole(self, column: str) -> int:
-        number = self.number(column)
-        if not (0 <= number < _WHOLE_BELOW and number.is_integer()):
-            raise self.expected(column, "a whole number")
-        return int(number)
-
-    def word(self, column: str) -> str:
-        return " ".join(self[column].casefold().split())
-
-    def choice(self, column: str, meanings: Mapping[str, Value], what: str) -> Value:
-        word = self.word(column)
-        if word not in meanings:
-            raise self.expected(column, what)
-        return meanings[word]
+_TIME = re.compile(
+    r"time|onset|latency|duration|(?<![a-z])(rt|ms|secs?|seconds|offset|started|stopped)(?![a-z])"
+)
 
 
-def require_columns(row: Row, columns: Sequence[str]) -> None:
-    missing = [name for name in columns if name not in row.columns]
-    if missing:
-        raise UsageError(
-            f"{row.path} has no column {missing[0]}. It needs {', '.join(columns)}, "
-            f"and has {', '.join(map(repr, row.columns)):.200}."
-        )
+def read_rows(table: Any, known: Collection[str], renamed: Mapping[str, str]) -> list[Row]:
+    """The rows under the header, less empty ones and repeats of the header.
 
-
-def read_rows(path: Path) -> list[Row]:
-    """The rows under the header, less empty ones and repeats of the header."""
-    text = _text(path)
-    delimiter, header_line, names = _find_header(path, text)
-    columns = {name: index for index, name in enumerate(names) if name}
-    for name in columns:
-        if names.count(name) > 1:
-            raise UsageError(f"{path}, line {header_line}: two columns are named {name!r}.")
-    rows, subject = [], columns["subject"]
-    for line, cells in _records(path, text, delimiter):
-        if line <= header_line or not any(cells):
-            continue
-        if any(cells[len(names) :]):
+    Args:
+        table: a file or a pandas data frame.
+        known: the names of the columns that can be read, by which the header is recognised.
+        renamed: for some of them, the heading that the table has in its place.
+    """
+    is_frame = hasattr(table, "to_csv")
+    source = "the data frame" if is_frame else str(table)
+    lines = io.StringIO(table.to_csv() if is_frame else _text(Path(table)), None).readlines()
+    with _cells_of_any_length():
+        start, delimiter = _find_header(lines, {*known, *_SPELLINGS, *renamed.values()})
+        records = list(_records(source, lines, start, delimiter))
+    if not records:
+        raise UsageError(f"{source} is empty.")
+    (line, typed), *body = records
+    header, headings = _header(source, line, typed, renamed), list(map(heading, typed))
+    rows = []
+    for line, cells in body:
+        if any(cells[len(typed) :]):
             raise UsageError(
-                f"{path}, line {line}: {len(cells)} cells under {len(names)} headings. "
+                f"{source}, line {line}: {len(cells)} cells under {len(typed)} headings. "
                 f"A cell that holds {delimiter!r} needs double quotes."
             )
-        row = Row(path, line, columns, cells)
-        if _heading(row["subject"]) != names[subject] or list(map(_heading, cells)) != names:
-            rows.append(row)
+        if any(cells) and not _repeats(cells, headings):
+            rows.append(Row(header, line, cells))
     if not rows:
-        raise UsageError(f"{path} has no rows under its header.")
+        raise UsageError(f"{source} has no rows under its header, at line {header.line}.")
     return rows
+
+
+def heading(cell: str) -> str:
+    return "_".join(cell.lstrip("\ufeff").casefold().split())
+
+
+def _repeats(cells: list[str], headings: list[str]) -> bool:
+    pairs = itertools.zip_longest(cells, headings, fillvalue="")
+    return all(heading(cell) == name for cell, name in pairs)
+
+
+def _header(source: str, line: int, typed: list[str], renamed: Mapping[str, str]) -> Header:
+    headings = list(map(heading, typed))
+    usual = {other: name for other, name in _SPELLINGS.items() if name not in headings}
+    names = [usual.get(each, each) for each in headings]
+    for name, own in renamed.items():
+        if own in headings:
+            names = [
+                name if each == own else "" if old == name else old
+                for each, old in zip(headings, names, strict=True)
+            ]
+    columns = {name: index for index, name in enumerate(names) if name}
+    repeated = {name for index, name in enumerate(names) if name and columns[name] != index}
+    times = [name for name in columns if _TIME.search(name) and name not in repeated]
+    return Header(source, line, columns, repeated, times)
 
 
 def _text(path: Path) -> str:
@@ -120,49 +93,40 @@ def _text(path: Path) -> str:
         raise UsageError(f"{path} is a workbook or an archive. Save the table as CSV.")
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
         raise UsageError(f"{path} is over the limit of {MAX_LINES:,} lines. Split it.")
+    # UTF-8, -16 or -32, with any mark. `Row` refuses a damaged cell only if it is read.
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+@contextlib.contextmanager
+def _cells_of_any_length() -> Iterator[None]:
+    before = csv.field_size_limit(MAX_BYTES)
     try:
-        return data.decode(json.detect_encoding(data))  # UTF-8, -16 or -32, with any mark
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path}, line {line}: not UTF-8. Save it as 'CSV UTF-8'.") from None
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
-def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            # A quote left open swallows the rows below, which must not pass for a long note.
-            if reader.line_num > line and _swallowed(cells, delimiter):
-                raise csv.Error("a double quote is not closed")
-            yield line, [cell.strip() for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise UsageError(f"{path}, line {line}: {error}.") from None
+def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
+    """The line, from 0, and the delimiter that give the most known names, and then most cells."""
+
+    def merit(place: tuple[int, str]) -> tuple[int, int]:
+        cells = next(csv.reader([lines[place[0]]], delimiter=place[1], skipinitialspace=True))
+        return len(known.intersection(map(heading, cells))), sum(map(bool, cells))
+
+    places = itertools.product(range(min(len(lines), HEADER_WITHIN)), _DELIMITERS)
+    return max(places, key=merit, default=(0, ","))
 
 
-def _swallowed(cells: list[str], delimiter: str) -> bool:
-    inner = (line for cell in cells for line in cell.split("\n")[1:])
-    return any(line.count(delimiter) >= max(len(cells) - 2, 5) for line in inner)
-
-
-def _find_header(path: Path, text: str) -> tuple[str, int, list[str]]:
-    """The delimiter, line and names of the first widest row that has a `subject` column."""
-    lines = io.StringIO(text, newline=None)
-    candidates = [
-        (delimiter, number, list(map(_heading, cells)))
-        for number, line in zip(range(1, HEADER_WITHIN + 1), lines, strict=False)
-        for delimiter in _DELIMITERS
-        for cells in csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)
-    ]
-    headers = [each for each in candidates if "subject" in each[2]]
-    if not headers:
-        raise UsageError(
-            f"{path} has no header with a subject column in its first {HEADER_WITHIN} lines."
-        )
-    return max(headers, key=lambda each: sum(map(bool, each[2])))
-
-
-def _heading(cell: str) -> str:
-    name = "_".join(cell.lstrip("\ufeff").casefold().split())
-    return _SPELLINGS.get(name, name)
+def _records(
+    source: str, lines: list[str], start: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    line, width = start + 1, 0
+    for cells in reader:
+        width = width or len(cells)
+        # A quote left open swallows the rows below, which must not pass for a long note.
+        inner = (text for cell in cells if "\n" in cell for text in cell.split("\n")[1:])
+        if any(max(width - 3, 3) <= text.count(delimiter) <= width + 1 for text in inner):
+            raise UsageError(f"{source}, line {line}: a double quote is not closed.")
+        yield line, [cell.strip() for cell in cells]
+        line = start + reader.line_num + 1

@@ -1,53 +1,52 @@
-import warnings
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from aigym.cli.output import warn
+from aigym.cli import fitting
+from aigym.cli.options import Figures, Jobs
 
 
 def command(
     files: Annotated[
-        list[Path], typer.Argument(help="Step tables from `aigym play`, or tables of rule trials.")
+        list[Path],
+        typer.Argument(help="Step tables from `aigym play`, or a lab's tables of trials or moves."),
     ],
-    agents: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--agent",
-            help="A name or module:name, with action_values(). Repeatable.",
-            show_default="aif, aif-pl, aif-bmr",
-        ),
-    ] = None,
+    agents: fitting.Agents = None,
+    free: fitting.Free = None,
+    columns: fitting.Columns = None,
     task: Annotated[
         str | None,
-        typer.Option(
-            help="The task that the files name, if it is your own: module:TASK or gym:ID."
-        ),
+        typer.Option(help="The task, if it is your own or a variant that the table cannot name."),
     ] = None,
-    form: Annotated[
-        str | None, typer.Option(help="experiment-1 or experiment-2, with the thesis' own models.")
+    form: fitting.Form = None,
+    block: Annotated[str | None, typer.Option(help="Fit this block or session alone.")] = None,
+    prior_mean: Annotated[
+        float | None, typer.Option(help="Of log action precision.", show_default="0")
     ] = None,
-    block: Annotated[str | None, typer.Option(help="Fit this block alone.")] = None,
-    prior_mean: Annotated[float, typer.Option(help="Of log action precision.")] = 0.0,
-    prior_variance: Annotated[float, typer.Option(help="Of log action precision.")] = 1 / 32,
-    out: Annotated[
-        Path | None, typer.Option(help="A folder for the results.", show_default="in aigym-fit")
+    prior_variance: Annotated[
+        float | None,
+        typer.Option(help="Of log action precision.", show_default="2, or 1/32 with --form"),
     ] = None,
+    regressors: Annotated[
+        bool, typer.Option(help="Also write what each agent computed at each step.")
+    ] = False,
+    figures: Figures = "png",
+    jobs: Jobs = None,
+    out: fitting.Out = None,
 ) -> None:
-    """Fit agents to people's choices, and compare them."""
-    from rich.console import Console
+    """Fit agents to the choices of people or animals, and compare them."""
+    from aigym_agents.fitting import Prior, fit
+    from aigym_agents.fitting.parameters import WEAK_VARIANCE
 
-    from aigym.play.files import unused_path
-    from aigym_agents.fitting import DataWarning, Prior, fit
-    from aigym_agents.fitting.output import require_free
-
-    folder = out or unused_path(Path("aigym-fit"), files[0].stem)
-    require_free(folder)
-    prior = Prior(prior_mean, prior_variance)
-    with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
-        result = fit(files, agents, task=task, form=form, block=block, prior=prior)
-    result.save(folder)
-    Console().print(result)
-    warn(f"warning: {warning.message}" for warning in caught)
-    print(f"Tables and figures: {folder}")
+    prior = None
+    if (prior_mean, prior_variance) != (None, None):
+        usual = Prior().variance if form else WEAK_VARIANCE
+        prior = Prior(prior_mean or 0, usual if prior_variance is None else prior_variance)
+    folder = fitting.folder_for(out, files[0].stem, figures)
+    with fitting.running("Fitting", free, columns) as options:
+        result = fit(
+            files, agents, prior=prior, task=task, form=form, block=block, jobs=jobs, **options
+        )
+    with fitting.reporting(result, folder):
+        result.save(folder, figures, regressors)

@@ -31,9 +31,7 @@ class _Worker:
     """A process with a pool to itself, so that a crash or a hang costs only its own work."""
 
     def __init__(self) -> None:
-        self.pool = loky.ProcessPoolExecutor(
-            1, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
-        )
+        self.pool = worker_pool(1)
 
     def start(self, work: Work) -> concurrent.futures.Future:
         self.work, self.started = work, time.monotonic()
@@ -43,7 +41,14 @@ class _Worker:
         self.pool.shutdown(kill_workers=True)  # an agent's threads would hold it open
 
 
-def _serve(parent: int) -> None:
+def worker_pool(size: int, prepare: Callable[[], None] | None = None) -> loky.ProcessPoolExecutor:
+    """Processes of one thread, each of which first calls `prepare`."""
+    return loky.ProcessPoolExecutor(
+        size, initializer=_serve, initargs=(os.getpid(), prepare), env=_ONE_THREAD
+    )
+
+
+def _serve(parent: int, prepare: Callable[[], None] | None) -> None:
     """A worker leaves Ctrl-C to its parent, and ends if that is killed."""
 
     def follow() -> None:
@@ -53,6 +58,8 @@ def _serve(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
+    if prepare:
+        prepare()
 
 
 def on_this_machine(

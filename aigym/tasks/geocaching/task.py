@@ -6,6 +6,7 @@ from aigym.envs.geocaching.settings import FORMS
 from aigym.tasks.geocaching.display import geocaching_display
 from aigym.tasks.geocaching.metrics import geocaching_metrics
 from aigym.tasks.geocaching.model import GeocachingModel
+from aigym.tasks.geocaching.trials import Searches
 from aigym.tasks.geocaching.yardsticks import GeocachingOracle, reference
 from aigym.tasks.task import Task
 
@@ -16,6 +17,7 @@ GEOCACHING = Task(
     model=GeocachingModel.of,
     display=geocaching_display,
     forms=FORMS,
+    trials=Searches(),
     metrics=geocaching_metrics,
 )
 OPEN = dataclasses.replace(

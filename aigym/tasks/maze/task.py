@@ -5,6 +5,7 @@ import dataclasses
 from aigym.tasks.maze.display import maze_display
 from aigym.tasks.maze.metrics import maze_metrics
 from aigym.tasks.maze.model import MazeModel
+from aigym.tasks.maze.trials import Walks
 from aigym.tasks.maze.yardsticks import MazeOracle, reference
 from aigym.tasks.task import Task
 
@@ -14,6 +15,7 @@ MAZE = Task(
     reference=reference,
     model=MazeModel.of,
     display=maze_display,
+    trials=Walks(),
     metrics=maze_metrics,
 )
 REPEAT = dataclasses.replace(

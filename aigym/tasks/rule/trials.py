@@ -5,14 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from aigym.envs.rule.settings import parse_rule
+from aigym.envs.rule.settings import SLOTS, parse_rule
 from aigym.registry import TEST
+from aigym.tasks.blocks import Block
 from aigym.tasks.episode import Trials
+from aigym.tasks.rows import Row
 from aigym.tasks.rule.metrics import DISCOVERY_STREAK, longest_streak
+from aigym.tasks.rule.table import read_trials
 from aigym.tasks.task import Task
 
 
 class RuleTrials(Trials):
+    columns = ("trial", *SLOTS, "reveals", "answer", "correct")
+
+    def read(self, task: Task, rows: Sequence[Row]) -> list[Block]:
+        return read_trials(task, rows)
+
     def ends(self, observations: Sequence[Any]) -> list[int]:
         return [step for step, seen in enumerate(observations) if seen["feedback"]]
 
