@@ -49,6 +49,8 @@ class Trials:
     columns: tuple[str, ...] = ()
     """Those of the table that `read` takes, besides `subject`. The first counts its rows."""
     optional: tuple[str, ...] = ()
+    tells_lapses = True
+    """Whether a table of `legal` actions can tell a lapse from an imprecise choice."""
 
     def read(self, task: "Task", rows: "Sequence[Row]") -> "list[Block]":
         """One subject's blocks, from a table that a lab keeps, with no seed."""

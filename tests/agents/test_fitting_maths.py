@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,9 +7,13 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from aigym import UsageError
-from aigym_agents.fitting import Prior, fit_precision, select_models, simulate
-from aigym_agents.fitting.replay import DEFAULT_AGENTS, candidates
+from aigym_agents.fitting import Prior, Subject, fit, fit_precision, select_models, simulate
+from aigym_agents.fitting.candidates import DEFAULT_AGENTS, candidates
+from aigym_agents.fitting.draws import Follower
+from aigym_agents.fitting.integration import Gaussian, nested
+from aigym_agents.fitting.replay import Replay, replayed_values
 from aigym_agents.fitting.selection import exceedance_probabilities
+from aigym_agents.fitting.simulation import design_for, play
 
 
 def quadrature(values, choices, prior):
@@ -35,10 +41,110 @@ def test_laplace_matches_quadrature_on_simulated_subjects(prior, nats):
         (block,) = subject.blocks
         choices = np.array([step.action for step in block.steps])
         for model in candidates(DEFAULT_AGENTS, block.task, None).values():
-            values = model.replay(subject.name, block).values
+            values = replayed_values(Replay(model, subject, {})).gaps.T
             expected = quadrature(values, choices, prior)[0]
             found = fit_precision(values, choices, prior).log_evidence
             assert found == pytest.approx(expected, abs=nats)
+
+
+def summed(model, subject, values, precisions, lapses):
+    """ln P(choices) on a grid, (precisions, lapses), by SciPy's softmax."""
+    gaps = replayed_values(Replay(model, subject, values)).gaps.T
+    actions = [step.action for step in subject.blocks[0].steps]
+    meant = special.softmax(precisions[:, None, None] * gaps, 2)[:, range(len(gaps)), actions]
+    return np.log((1 - lapses[:, None]) * meant[:, None] + lapses[:, None] / 6).sum(axis=2)
+
+
+@pytest.mark.parametrize("second", ["lapse", "learning_rate"])
+def test_two_parameters_match_quadrature_even_where_the_likelihood_jumps(second):
+    (subject,) = simulate("aif-bmr", 1, precision=3, lapse=0.05)
+    found = fit(subject, "aif-bmr", free=second)
+    model, (scores, step) = found.models["aif-bmr"], np.linspace(-4, 4, 121, retstep=True)
+    precisions, others = (each.values(scores) for each in model.parameters)
+    if second == "lapse":
+        logs = summed(model, subject, {}, precisions, others)
+    else:
+        columns = [
+            summed(model, subject, {second: x}, precisions, np.array([1e-99])) for x in others
+        ]
+        logs = np.hstack(columns)
+    logs += np.add.outer(*[stats.norm.logpdf(scores)] * 2) + 2 * np.log(step)
+    posterior, weights = found.subjects[0].posteriors["aif-bmr"], special.softmax(logs)
+    assert posterior.log_evidence == pytest.approx(special.logsumexp(logs), abs=0.15)
+    for axis, each in enumerate(model.parameters):
+        mean = weights.sum(axis=1 - axis) @ scores
+        spread = np.sqrt(weights.sum(axis=1 - axis) @ (scores - mean) ** 2 * each.variance)
+        assert np.sqrt(posterior.covariance[axis, axis]) == pytest.approx(spread, rel=0.2)
+        assert each.scaled(each.value(mean)) == pytest.approx(posterior.means[axis], abs=spread / 4)
+
+
+@given(st.lists(st.floats(-3, 3), min_size=1, max_size=3), st.floats(0.05, 2))
+def test_nested_matches_a_conjugate_gaussian(centre, spread):
+    def given(scores):
+        logs = -(((scores - centre) / spread) ** 2) / 2 - np.log(spread * np.sqrt(2 * np.pi))
+        return Gaussian(np.zeros(1), np.eye(1), logs.sum())
+
+    found, total = nested(given, len(centre)), 1 + spread**2
+    evidence = stats.norm.logpdf(centre, 0, np.sqrt(total)).sum()
+    assert (found.log_evidence, found.trouble) == (pytest.approx(evidence, abs=0.25), "")
+    assert found.mean[1:] == pytest.approx(np.divide(centre, total), abs=spread / 3)
+
+
+@pytest.mark.parametrize("agent", ["shai-k", "random-goals"])
+def test_the_sum_over_targets_gives_the_frequency_of_each_walk(agent):
+    (session,) = design_for("abcd,layout=small,wells=4,block_steps=3", None)
+    (model,), rng = candidates(agent, session.task, None).values(), np.random.default_rng(0)
+    job, walks = model.job_for(session.task), {}
+    for stream in range(1000):
+        observation, _ = job.env.reset(seed=1)
+        player, own = job.fresh_agent(stream)
+        player.reset(observation, own)
+        walk = []
+        for _ in range(3):
+            walk.append(int(np.argmax(4 * player.action_values() + rng.gumbel(size=4))))
+            player.observe(walk[-1], *job.env.step(walk[-1])[:2])
+        walks[tuple(walk)] = walks.get(tuple(walk), 0) + 1
+    (block,), expected = play(model, [session], {"precision": 1}, rng, [1]), {}
+    for walk in itertools.product(range(4), repeat=3):
+        job.env.reset(seed=1)
+        block.steps[:] = [type(block.steps[0])(a, *job.env.step(a)[:2]) for a in walk]
+        replay = Replay(model, Subject("s", [block]), {})
+        expected[walk] = np.exp(Follower(replay).choices().log_chances(np.array([4.0])).sum())
+        assert not replay.drew
+    counts = [walks.get(walk, 0) for walk in expected]
+    assert sum(expected.values()) == pytest.approx(1)
+    assert stats.chisquare(counts, 1000 * np.array([*expected.values()])).pvalue > 0.001
+
+
+class Fickle:
+    """Draws a favourite action, for good or anew at each step."""
+
+    anew = False
+
+    def __init__(self, briefing): ...
+
+    def reset(self, observation, rng):
+        self.rng, self.favourite = rng, rng.integers(2)
+
+    def act(self): ...
+
+    def observe(self, action, observation, reward):
+        self.favourite = self.rng.integers(2) if self.anew else self.favourite
+
+    def action_values(self):
+        return np.eye(6)[self.favourite]
+
+
+@pytest.mark.parametrize("anew", [False, True])
+def test_draws_that_an_agent_cannot_list_are_summed_by_particles(anew):
+    agent = type("Agent", (Fickle,), {"anew": anew})
+    subjects = simulate(agent, 3, task="rule,trials=10", precision=np.e)
+    found = fit(subjects, agent, free={"precision": Prior(1, 1e-6)})
+    for subject, (evidence,) in zip(subjects, found.log_evidence, strict=True):
+        actions = [step.action for step in subject.blocks[0].steps]
+        chances = special.softmax(np.e * np.eye(6)[:2], axis=1)[:, actions]
+        exact = chances.mean(axis=0).prod() if anew else chances.prod(axis=1).mean()
+        assert evidence == pytest.approx(np.log(exact), abs=2 if anew else 0.5)
 
 
 def test_an_indifferent_agent_keeps_the_prior_and_scores_chance():

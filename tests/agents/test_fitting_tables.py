@@ -1,5 +1,7 @@
 import warnings
 
+import numpy as np
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ import aigym
 from aigym import UsageError
 from aigym.envs.rule.settings import FORMS, IMAGES, SLOTS
 from aigym.harness.job import Job
-from aigym_agents.fitting import DataWarning, read_subjects, simulate, table
+from aigym_agents.fitting import DataWarning, Prior, fit, read_subjects, simulate, table
 
 CLEAN = """subject,trial,left,centre,right,reveals,answer,correct
 s01,1,tool,house,face,centre right,house,1
@@ -23,10 +25,10 @@ HEADER, *BODY = CLEAN.splitlines(keepends=True)
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("tables") / "data.csv"
 
-    def read(content, form=None):
+    def read(content, form=None, **options):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         with warnings.catch_warnings(action="error"):
-            return plain(read_subjects(path, form))
+            return plain(read_subjects(path, form, **options))
 
     return read
 
@@ -98,7 +100,7 @@ def test_cells_as_people_type_them(read, clean, typed):
         ("centre left", "2", "line 4, column reveals: expected the slots"),
         ("centre left", "?", "line 4, column reveals: expected the slots"),
         ("left left", "left left left", "line 5, column reveals: 6 reveals"),
-        (",house,0", ",,0", "line 3, column answer: .* an empty cell"),
+        (",house,0", ",,1", "line 3, column answer: there is no answer, but .* correct"),
         (",house,0", ",house,2", "line 3, column correct: expected 1 or 0"),
         (",house,0", ",house", "line 3, column correct: .* an empty cell"),
         ("s01,3", "s01,1", "line 4, column trial: trial 1 is also at .*line 2.*block column"),
@@ -107,8 +109,17 @@ def test_cells_as_people_type_them(read, clean, typed):
         ("s01,3", '"s01,3', "line 4: a double quote is not closed"),
         ("centre left", "centre,left", "line 4: 9 cells under 8 headings"),
         ("answer", "response", "no column answer"),
-        ("answer", "LEFT", "two columns are named 'left'"),
-        ("subject", "who", "no header with a subject column"),
+        ("correct", "correct,LEFT", "two columns are named 'left'"),
+        (
+            "subject",
+            "subjID",
+            "no column subject. Line 1 has 'subjid', .* --column subject=HEADING",
+        ),
+        (
+            "s01,3",
+            's01,"3,000"',
+            "line 4, column trial: expected a whole number, with no separator",
+        ),
         ("".join(BODY), "", "no rows"),
     ],
 )
@@ -122,12 +133,46 @@ def test_an_impossible_trial_is_refused_with_its_place(read, clean, typed, messa
     [
         ("s01,3", "s01,5", "line 4, column trial: trial 5 follows 2"),
         ("house,0", "house,1", "line 4, column correct: no one rule"),
+        ("007,1", "s01,4,,,,,,\n007,1", "line 5, column trial: trial 4 has only empty cells"),
+        ("007,1", "s02,,,,,,,\n007,1", "line 5, column subject: 's02' has no trial, and is left"),
         ("left left centre right right", "", "line 5, column reveals: '007' revealed nothing"),
     ],
 )
 def test_a_doubtful_trial_brings_a_warning(read, clean, typed, message):
     with pytest.raises(DataWarning, match=message):
         read(CLEAN.replace(clean, typed))
+
+
+def test_what_software_adds_around_the_trials_changes_nothing(read):
+    page = '"<p>Welcome, all;\n' + "x" * 200_000 + '</p>"'
+    lines = [f"Participant Private ID,{HEADER.strip()},note,note".replace(",subject", ",Subject")]
+    lines.append(f"s01,maths,,,,,,,,{page},")
+    for row in BODY:
+        name, trial, *cells = row.strip().split(",")
+        lines.append(f"{name},maths,{trial},NA,NA,NA,NA,NA,NA,fixation,+")
+        lines.append(f"{name},maths,{trial},{','.join(cells[:3])},,,,stimulus,")
+        lines.append(f"{name},maths,{trial},{','.join(cells)},caf\xe9,")
+    export = "\r\n".join([*lines, ",END OF FILE"]).encode("cp1252")
+    assert read(export, columns={"Subject": "participant private id"}) == read(CLEAN)
+
+
+def test_a_data_frame_reads_as_its_file(read):
+    frame = pandas.DataFrame([row.strip().split(",") for row in BODY], columns=HEADER.split(","))
+    frame = frame.astype({"trial": float}).assign(reveals=frame["reveals"].str.split())
+    assert plain(read_subjects(frame)) == read(CLEAN)
+    assert plain(read_subjects([frame.set_index(["subject", "trial"])])) == read(CLEAN)
+    with pytest.raises(UsageError, match="files, pandas data frames or subjects, not a dict"):
+        fit(frame.to_dict())
+
+
+@pytest.mark.parametrize("typed", [",,", ",NA,NA", ",none,0", ",timeout,FALSE"])
+def test_a_missed_trial_has_its_reveals_and_no_choice_of_answer(tmp_path, typed):
+    path = tmp_path / "data.csv"
+    path.write_text(HEADER + BODY[0] + BODY[2].replace("3", "2").replace(",house,1", typed))
+    found = fit(path, "aif", free=())
+    ((subject,), (block,)) = found.subjects, found.data[0].blocks
+    assert (subject.choices, subject.missed, block.correct) == (5, 1, [True, False])
+    assert subject.chance == pytest.approx(-5 * np.log(6))
 
 
 def test_blocks_are_all_numbers_or_all_names(read):
@@ -166,6 +211,8 @@ def test_trials_give_the_observations_of_the_game_that_they_describe(read, tmp_p
     rows = [f"{game},{n + 1},{a},{episode.rewards[n]}" for n, a in enumerate(episode.actions)]
     steps = ["format,subject,task,settings,seed,step,action,reward", f"{game},0,,", *rows]
     assert read("".join(lines), "experiment-1") == read("\n".join(steps), "experiment-1")
+    from_0 = [line.replace(f"a,{n + 1},", f"a,{n},") for n, line in enumerate(lines[1:])]
+    assert read("".join([HEADER, *from_0]), "experiment-1") == read("".join(lines), "experiment-1")
 
 
 @pytest.mark.parametrize(
@@ -223,3 +270,103 @@ def test_damage_gives_one_line_or_a_reading(read, steps, of_steps, place, length
 def test_arbitrary_bytes_are_refused(read, content):
     with pytest.raises(UsageError):
         read(content)
+
+
+def table_of(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+
+
+def nodes_of(subject, first=1):
+    """The small maze's colours are its nodes. A bump leaves no row."""
+    (block,) = subject.blocks
+    rows = [[block.first["colour"] + first, 0]]
+    for _, seen, reward in block.steps:
+        if seen["colour"] + first != rows[-1][0]:
+            rows.append([seen["colour"] + first, int(reward)])
+    return [(subject.name, "day 1", step, *row) for step, row in enumerate(rows)]
+
+
+NODES = "subject,session,step,node,reward"
+WALK = table_of(
+    NODES, [("m1", 1, n, *row) for n, row in enumerate([(1, 0), (2, 1), (3, 0), (6, 0)])]
+)
+
+
+def test_precision_comes_back_from_steps_and_from_nodes(tmp_path):
+    steps, nodes = tmp_path / "steps.csv", tmp_path / "nodes.csv"
+    subjects = simulate(
+        "shai-k", 3, task="abcd,layout=small,block_steps=2000", precision=3, out=steps
+    )
+    nodes.write_text(table_of(NODES, [row for each in subjects for row in nodes_of(each)]))
+    for path in (steps, nodes):
+        found = fit(path, ["random-goals", "shai-k"])
+        precisions = [subject.posteriors["shai-k"].precision for subject in found.subjects]
+        assert np.median(precisions) == pytest.approx(3, rel=0.25)
+        assert [subject.best for subject in found.subjects] == [["shai-k"]] * 3
+
+
+def test_a_walk_is_a_choice_among_legal_moves(tmp_path):
+    path = tmp_path / "walk.csv"
+    path.write_text(WALK)
+    found = fit(path, free={"precision": Prior(-10, 1e-6)})
+    assert [step.action for step in found.data[0].blocks[0].steps] == [1, 1, 2]
+    assert found.subjects[0].chance == pytest.approx(-np.log(2 * 3 * 2))
+    assert found.log_evidence[0] == pytest.approx([-np.log(12)] * 3, abs=1e-3)
+
+
+def test_nodes_count_from_0_or_1_and_a_repeat_is_one_visit(read, tmp_path):
+    (subject,) = simulate("shai-k", 1, task="abcd,layout=small,block_steps=40", precision=9)
+    assert read(table_of(NODES, nodes_of(subject, 0))) == read(table_of(NODES, nodes_of(subject)))
+    path = tmp_path / "frames.csv"
+    path.write_text(table_of(NODES, [("m1", 1, n, *r) for n, r in enumerate(FRAMES)]))
+    with pytest.warns(DataWarning, match="line 4, column node: 1 rows of this session repeat"):
+        assert plain(read_subjects(path)) == read(WALK)
+
+
+FRAMES = [(1, ""), (2, ""), (2, 1), (3, ""), (6, "")]
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed", "message"),
+    [
+        ("3,6,0", "3,8,0", "line 5, column node: no move leads from node 3 to node 8.*--task"),
+        ("3,6,0", "3,60,0", "line 5, column node: expected a node from 1 to 9"),
+        ("3,6,0", "3,6,", "line 5, column reward: expected 1 or 0"),
+        ("3,6,0", "2,6,0", "line 5, column step: step 2 is also at"),
+        ("\nm1,1,2,3,0\nm1,1,3,6,0", "", "whether they count from 0 or from 1"),
+    ],
+)
+def test_an_impossible_walk_is_refused_with_its_place(read, clean, typed, message):
+    with pytest.raises(UsageError, match=message):
+        read(WALK.replace(clean, typed))
+
+
+@pytest.mark.parametrize(
+    ("task", "header"),
+    [
+        ("rooms,visits=6", "subject,visit,step,color,action,reward"),
+        ("geocaching,steps=60", "subject,step,cell,hint,action,reward"),
+        ("abcd,blocks=2,block_steps=30", "subject,block,step,node,reward"),
+    ],
+)
+def test_a_table_with_no_seed_gives_the_observations_of_its_game(tmp_path, task, header):
+    job, seen = Job("reference", task), []
+    game, rows = job.play(2), []
+    seen.append(job.env.reset(seed=2)[0])
+    seen += [job.env.step(action)[0] for action in game.actions]
+    names = ["", *(job.briefing.action_names[action] for action in game.actions)]
+    for n, (state, name, paid) in enumerate(
+        zip(game.states, names, [0, *game.rewards], strict=True)
+    ):
+        if task.startswith("geocaching"):
+            rows.append(("a", n, state["cell"], state["hint"], name, paid))
+        elif task.startswith("abcd"):
+            rows.append(("a", int(n > 30), n, state["tile"], paid))
+        elif n:
+            rows.append(("a", (n - 1) // 4, (n - 1) % 4, seen[n - 1]["colour"], name, paid))
+    path = tmp_path / "lab.csv"
+    path.write_text(table_of(header, rows))
+    (block,) = read_subjects(path, task=task.split(",")[0])[0].blocks
+    read = [block.first, *(step.observation for step in block.steps)]
+    assert game.rewards.any() and [step.reward for step in block.steps] == game.rewards.tolist()
+    np.testing.assert_equal(read[:-1], seen[:-1])  # a table ends before the next room shows

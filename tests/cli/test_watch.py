@@ -55,6 +55,15 @@ def test_any_arrays_can_be_drawn(tmp_path):
 
     watch(Odd, "hazard", tmp_path / "odd.gif", frames=8)
     assert len(frames(tmp_path / "odd.gif")) == 8
+    watch(Odd, "hazard", tmp_path / "odd.svg", frames=8)
+    assert ">growing<" in (tmp_path / "odd.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("task", "words"), [("rule", "LCR"), ("rooms", "cell that pays")])
+def test_a_figure_names_hypotheses_and_axes(cli, task, words):
+    status, out, _ = cli("watch", task, "aif-bmr", "--frames", 2, "--out", "last.svg")
+    assert (status, "Figure: last.svg" in out) == (0, True)
+    assert f">{words}<" in Path("last.svg").read_text("utf-8")
 
 
 def test_a_snapshot_is_a_copy_that_keeps_peaks_and_masks():

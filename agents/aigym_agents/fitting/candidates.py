@@ -163,10 +163,18 @@ def started(
 
 
 def candidates(
-    agents: Agents, task: Task, form: str | None, free: Free = None, prior: Prior | None = None
+    agents: Agents,
+    task: Task,
+    form: str | None,
+    free: Free = None,
+    prior: Prior | None = None,
+    legal_only: bool = False,
 ) -> dict[str, Candidate]:
     """Each agent by name, with `free` and `prior` as `fit` takes them."""
-    priors = priors_of([] if form else [LAPSE, LEARNING_RATE]) if free is None else priors_of(free)
+    usual = (
+        [LEARNING_RATE, LAPSE] if task.trials.tells_lapses or not legal_only else [LEARNING_RATE]
+    )
+    priors = priors_of(([] if form else usual) if free is None else free)
     if prior is not None and priors.get(PRECISION) is not None:
         raise UsageError("Precision has been given two priors.")
     priors[PRECISION] = priors.get(PRECISION) or prior or (THESIS_PRIOR if form else None)

@@ -17,10 +17,10 @@ from scipy import special
 from scipy.stats import qmc
 
 MAX_ITERATIONS = 100
-MAX_ROUNDS = 12
+MAX_ROUNDS = 20
 _NUDGE, _LONGEST_STEP, _SETTLED = 1e-3, 3.0, 1e-3
 _LEAST_CURVATURE = 0.5
-_EFFECTIVE_POINTS, _WIDENING = 16, 1.4
+_EFFECTIVE_POINTS, _WIDENING, _PATIENCE = 14, 1.4, 5
 
 
 class Gaussian(NamedTuple):
@@ -29,6 +29,8 @@ class Gaussian(NamedTuple):
     log_evidence: float
     trouble: str = ""
     """Why it cannot be trusted, if so."""
+    unbounded: bool = False
+    """Whether only the prior keeps the first parameter from growing for ever."""
 
 
 def _grid(levels: np.ndarray | list[int], size: int) -> np.ndarray:
@@ -130,7 +132,8 @@ def nested(given: Callable[[np.ndarray], Gaussian], size: int) -> Gaussian:
         enough = _effective(weights) >= _EFFECTIVE_POINTS * size
         if enough or len(rounds) == MAX_ROUNDS * size:
             break
-        rounds.append(_next_round(points, logs))
+        stalled = len(rounds) >= _PATIENCE * size and len(rounds) % 3
+        rounds.append((_round_one_peak if stalled else _round_all)(points, logs))
     inner = len(found[0].mean)
     mean, covariance = _moments(np.hstack([[each.mean for each in found], points]), weights)
     covariance[:inner, :inner] += np.tensordot(weights, [each.covariance for each in found], 1)
@@ -138,17 +141,25 @@ def nested(given: Callable[[np.ndarray], Gaussian], size: int) -> Gaussian:
     trouble = max(doubtful)[1] if sum(weight for weight, _ in doubtful) > 0.1 else ""
     if _effective(weights) < _EFFECTIVE_POINTS * size / 2:
         trouble = f"its evidence rests on only {_effective(weights):.0f} of {len(points)} points"
-    return Gaussian(mean, covariance, log_evidence, trouble)
+    unbounded = bool(weights @ [each.unbounded for each in found] > 0.5)
+    return Gaussian(mean, covariance, log_evidence, trouble, unbounded)
 
 
 def _effective(weights: np.ndarray) -> float:
     return 1 / (weights @ weights)
 
 
-def _next_round(points: np.ndarray, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _round_all(points: np.ndarray, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mean, and the root of a covariance. While few points count, they are weighed more alike."""
     size = points.shape[1]
     while _effective(weights := _normalised(logs)[0]) < 2 * size + 0.5:
         logs = logs * 0.8
     mean, covariance = _moments(points, weights)
     return mean, _WIDENING * np.linalg.cholesky(covariance + 1e-12 * np.eye(size))
+
+
+def _round_one_peak(points: np.ndarray, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Likewise for the weightiest point and its neighbours, as narrow peaks may lie far apart."""
+    distances = np.linalg.norm(points - points[logs.argmax()], axis=1)
+    nearest = distances.argsort()[: 4 + 4 * points.shape[1]]
+    return _round_all(points[nearest], logs[nearest])

@@ -13,6 +13,8 @@ from aigym_agents.fitting.parameters import CHOICE_RULE, PRECISION, Z95, Paramet
 
 THESIS_PRIOR = Prior()
 _UNINFORMED, _CONFOUNDED = 0.8, 0.95
+_NO_WORSE = 2.0
+"""Nats: a 95% likelihood interval spans about this."""
 
 
 class Estimate(NamedTuple):
@@ -22,8 +24,8 @@ class Estimate(NamedTuple):
     low: float
     high: float
     identified: bool
-    """False if the interval is still 80% as wide as the prior's, or if it can be traded against
-    another parameter, with which it correlates above 0.95."""
+    """False if the interval is still 80% as wide as the prior's, if it correlates above 0.95 with
+    another parameter or, for precision, if any higher value would fit as well."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Posterior:
                 parameters, scores.mean, spreads, others, strict=True
             )
         }
+        if scores.unbounded:
+            estimates[PRECISION] = estimates[PRECISION]._replace(identified=False)
         units = np.sqrt([each.variance for each in parameters])
         means = np.array([each.mean for each in parameters]) + units * scores.mean
         covariance = scores.covariance * np.outer(units, units)
@@ -92,7 +96,10 @@ def fit_choice_rule(choices: Choices, parameters: Sequence[Parameter]) -> Gaussi
         values = (each.values(own) for each, own in zip(parameters, scores.T, strict=True))
         return choices.log_chances(*values).sum(axis=1)
 
-    return laplace(log_likelihood, len(parameters))
+    found = laplace(log_likelihood, len(parameters))
+    precision, *lapse = (p.values([m, m]) for p, m in zip(parameters, found.mean, strict=True))
+    fitted, greedy = choices.log_chances(precision * [1, 1000], *lapse).sum(axis=1)
+    return found._replace(unbounded=bool(greedy > fitted - _NO_WORSE))
 
 
 def fit_precision(

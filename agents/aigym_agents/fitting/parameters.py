@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from aigym.errors import UsageError
@@ -88,7 +89,7 @@ class Parameter:
             return float(special.logit((value - low) / (high - low)))
         return math.log(value) if self.scale == "log" else value
 
-    def values(self, scores: np.ndarray | float) -> np.ndarray:
+    def values(self, scores: ArrayLike) -> np.ndarray:
         """In its own units, at `scores` standard deviations from the prior's mean."""
         low, high = self.limits
         scaled = self.mean + math.sqrt(self.variance) * np.asarray(scores)

@@ -65,8 +65,8 @@ def fit(
         progress: called with the subjects done, and their number.
     """
     subjects = subjects_in(data, form, task, columns)
-    played = subjects[0].blocks[0].task
-    models = candidates(agents, played, form, free, prior)
+    first = subjects[0].blocks[0]
+    models = candidates(agents, first.task, form, free, prior, first.legal_only)
     return fit_models(models, [_only(block, subject) for subject in subjects], jobs, progress)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rich.table import Table
 from rich.text import Text
 
-from aigym.figures import checked_format, save_figure
+from aigym.figures import checked_format, legends_below, save_figure
 from aigym.harness.storage.statistics import half_width
 
 Verdict = Literal["reproduced", "partly", "not reproduced", "no test", "ours"]
@@ -50,6 +50,7 @@ class Report:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         self.figures[name] = figure
+        legends_below(figure)
         save_figure(figure, self.folder / f"{name}.png")
         self.sections.append(f"![{name}]({name}.png)\n\n{caption}")
 

@@ -11,7 +11,11 @@ def command(
     task: OneTask,
     agent: Annotated[str, typer.Argument(help="An agent's name, or module:name.")],
     out: Annotated[
-        Path | None, typer.Option(help="The GIF to write.", show_default="in aigym-animations")
+        Path | None,
+        typer.Option(
+            help="A .gif or, for a figure of the last frame, an .svg, .pdf or .png.",
+            show_default="in aigym-animations",
+        ),
     ] = None,
     episode: Annotated[int, typer.Option(help="Which episode to show, from 0.")] = 0,
     seed: Annotated[int | None, typer.Option(help="Draws fresh episodes, as in bench.")] = None,
@@ -25,6 +29,7 @@ def command(
     path = out or Path("aigym-animations", re.sub(r"[^\w-]", "_", stem) + ".gif")
     played = watch(agent, task, path, episode=episode, seed=seed, frames=frames, every=every)
     steps, last = len(played.rewards), (frames - 1) * every
-    print(f"Return {played.rewards.sum():.4g} in {steps:,} steps. Animation: {path}")
+    kind = "Animation" if path.suffix.lower() == ".gif" else "Figure"
+    print(f"Return {played.rewards.sum():.4g} in {steps:,} steps. {kind}: {path}")
     if last + every <= steps:
         print(f"It stops at step {last:,}. To see more, raise --frames or --every.")

@@ -4,7 +4,6 @@ import collections
 import dataclasses
 import io
 import itertools
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ import numpy as np
 from PIL import Image
 
 from aigym.envs.core.canvas import PAPER, Canvas
-from aigym.errors import UsageError
+from aigym.errors import UsageError, load
 from aigym.harness.job import Job
-from aigym.harness.watch.panels import RAMP, Board, Moment
+from aigym.harness.watch.panels import RAMP, Board, Captions, Moment
 from aigym.settings import checked
 from aigym.tasks.briefing import has_method
 from aigym.tasks.episode import Episode
@@ -40,19 +39,24 @@ def watch(
     """Writes a GIF of the episode that `evaluate` with this `seed` counts as number `episode`.
 
     It shows each `every`-th step, until it has `frames` of them. In a team game, the beliefs are
-    the first player's.
+    the first player's. If `path` ends in .svg, .pdf or .png, it gets a figure of the last of them.
     """
     path = Path(path)
-    if path.suffix.lower() != ".gif" or path.is_dir():
-        raise UsageError(f"The animation needs a file name that ends in .gif, not {str(path)!r}.")
+    if path.suffix.lower() not in (".gif", ".svg", ".pdf", ".png") or path.is_dir():
+        raise UsageError(
+            f"The file needs a name that ends in .gif or, for one moment, .svg, .pdf or .png, "
+            f"not {str(path)!r}."
+        )
     episode = checked("episode", episode, int, (0, MAX_EPISODES - 1))
     episode_seed = evaluation_seeds(MAX_EPISODES, seed)[episode]
     job = Job(agent, task)
     played, moments = film(job, episode_seed, frames, every)
-    board = Board(f"{job.entrant.name} on {job.task.label}", moments, _labels(job))
-    gif = _encoded(board, moments)
+    title, captions = f"{job.entrant.name} on {job.task.label}", Captions.of(job.agent)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(gif)
+    if path.suffix.lower() == ".gif":
+        path.write_bytes(_encoded(Board(title, moments, captions), moments))
+    else:
+        load("aigym.harness.watch.still:save_still")(title, moments[-1], captions, path)
     return played
 
 
@@ -82,13 +86,6 @@ def _picture(env: Any, step: int) -> np.ndarray:
     if env.render_mode == "rgb_array":
         return np.asarray(env.render(), np.uint8)
     return Canvas(np.full((1, 8, 3), PAPER), f"step {step}").pixels()
-
-
-def _labels(job: Job) -> dict[str, list[str]]:
-    labels = getattr(job.agent, "belief_labels", {})
-    if not isinstance(labels, Mapping):
-        raise UsageError("belief_labels must map a belief's name to the labels of its entries.")
-    return {str(name): [str(label) for label in each] for name, each in labels.items()}
 
 
 def _encoded(board: Board, moments: list[Moment]) -> bytes:

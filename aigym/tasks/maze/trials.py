@@ -17,6 +17,7 @@ from aigym.tasks.task import Task
 class Walks(Trials):
     noun = "step"
     columns = ("step", "node", "reward")
+    tells_lapses = False  # without bumps, every wrong move is wrong by the same two steps
 
     def legal(self, world: Any, state: Any) -> np.ndarray:
         return world.layout.successors[state["tile"]] != state["tile"]

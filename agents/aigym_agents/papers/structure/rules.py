@@ -168,17 +168,21 @@ def _add_figure(report: Report, groups: dict[str, Group], times: dict[str, np.nd
     panels = figure.subplot_mosaic("AABBCC;DDDEEE")
     for name, agent in zip("ABC", (_SLOW, _TWENTY, _FOUR), strict=True):
         group = groups[agent]
-        panels[name].imshow(group.correct[:_THESIS_AGENTS], "gray", vmin=0, vmax=1.1, aspect="auto")
+        shown = group.correct[:_THESIS_AGENTS]
+        extent = 0.5, shown.shape[1] + 0.5, len(shown) + 0.5, 0.5
+        panels[name].imshow(shown, "gray", vmin=0, vmax=1.1, aspect="auto", extent=extent)
+        panels[name].locator_params(integer=True)
         for row, adoptions in enumerate(group.adoptions[:_THESIS_AGENTS]):
             for _, trial, hypothesis in adoptions:
                 colour = "tab:blue" if hypothesis == _TRUE_RULE else "tab:red"
-                panels[name].plot(trial, row, "o", color=colour, markersize=3)
+                panels[name].plot(trial + 1, row + 1, "o", color=colour, markersize=3)
         panels[name].set(title=agent, xlabel="trial", ylabel="agent")
     for agent, group in groups.items():
-        panels["D"].plot(100 * group.correct.mean(axis=0), label=agent)
+        means = 100 * group.correct.mean(axis=0)
+        panels["D"].plot(1 + np.arange(len(means)), means, label=agent)
     panels["D"].set(ylim=(0, 102))
     for agent, seconds in times.items():
-        error_bars(panels["E"], np.arange(seconds.shape[1]), seconds, agent)
+        error_bars(panels["E"], 1 + np.arange(seconds.shape[1]), seconds, agent)
     for name, label in (("D", "% correct"), ("E", "reaction time in seconds")):
         panels[name].set(xlabel="trial", ylabel=label)
         panels[name].legend(fontsize="small", loc="lower right")
