@@ -47,7 +47,7 @@ class Trials:
 
     noun = "trial"
     columns: tuple[str, ...] = ()
-    """Those of the table that `read` takes, besides `subject`. The first counts its rows."""
+    """Those of the table that `read` takes, besides `subject`: a count first, an outcome last."""
     optional: tuple[str, ...] = ()
     tells_lapses = True
     """Whether a table of `legal` actions can tell a lapse from an imprecise choice."""

@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
@@ -16,6 +17,9 @@ MISSING = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-"
 _VERDICTS = dict.fromkeys(("true", "yes", "y", "correct"), True)
 _VERDICTS |= dict.fromkeys(("false", "no", "n", "incorrect"), False)
 _GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+"""A thousand or so in some countries, and one or so in others."""
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,\s'])\d{3}(?=.)(\1\d{3})*((?!\1)[.,]\d+)?")
+"""As in 1,200.5 or 1.200.000, where a second mark shows what the first means."""
 _WHOLE_BELOW = 1e15
 
 Value = TypeVar("Value")
@@ -72,17 +76,19 @@ class Row:
         return self.error(column, f"expected {what}, but found {found}.")
 
     def word(self, column: str) -> str:
-        return " ".join(self[column].casefold().split())
+        return " ".join(unicodedata.normalize("NFKC", self[column]).casefold().split())
 
     def lacks(self, column: str) -> bool:
         return self.word(column) in MISSING
 
+    def is_blank(self, columns: Sequence[str]) -> bool:
+        """Whether it lacks them all. The last is an outcome, for which software may put 0."""
+        *others, outcome = columns
+        return all(map(self.lacks, others)) and (self.lacks(outcome) or self.number(outcome) == 0)
+
     def number(self, column: str) -> float:
         """NaN if the cell holds none."""
-        try:
-            return float(self[column].replace(",", ".").replace("−", "-"))
-        except ValueError:
-            return math.nan
+        return _number(self[column])
 
     def whole(self, column: str, below: float = _WHOLE_BELOW) -> int:
         number = self.number(column)
@@ -110,10 +116,18 @@ class Row:
             index = self.header.columns[column]
             cell = self.cells[index] if index < len(self.cells) else ""
             if cell.casefold() not in MISSING:
-                unclear = "," in cell and _GROUPED.fullmatch(cell)
-                number = math.nan if unclear or not cell.isascii() else self.number(column)
+                number = math.nan if "," in cell and _GROUPED.fullmatch(cell) else _number(cell)
                 found[column] = cell if math.isnan(number) else number
         return found
+
+
+def _number(cell: str) -> float:
+    if grouping := _THOUSANDS.fullmatch(cell):
+        cell = cell.replace(grouping[1], "")
+    try:
+        return float(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
 
 
 def grouped(rows: Sequence[Row], column: str) -> dict[str, list[Row]]:
@@ -154,6 +168,8 @@ def rewards_of(rows: Sequence[Row]) -> list[float]:
     given = [row.verdict("reward") if row["reward"] else None for row in rows]
     if None in given and False in given:
         raise rows[given.index(None)].expected("reward", "1 or 0, as in the other rows")
+    if not any(each is not None for each in given):
+        rows[0].warn("reward", "it is empty throughout this session, which is read as no reward.")
     return [float(bool(each)) for each in given]
 
 

@@ -227,7 +227,7 @@ def test_which_parameters_are_free():
     slow = functools.partial(rule.AIF_PL, learning_rate=0.1)
     assert list(free("aif-pl")) == list(free(Delta)) == ["precision", "lapse", "learning_rate"]
     assert list(free("aif")) == list(free(slow)) == ["precision", "lapse"]
-    assert free(slow, free="learning_rate")["learning_rate"].value(0) == pytest.approx(0.1)
+    assert free(slow, free="learning_rate")["learning_rate"].value(1.96) == pytest.approx(1, 1e-3)
     assert [(p.mean, p.variance) for p in free("aif-pl", form="experiment-2").values()] == [
         (0, 1 / 32)
     ]
@@ -272,7 +272,11 @@ def test_a_fit_that_does_not_converge_is_marked_everywhere(cli, monkeypatch):
 
 
 def test_workers_give_the_same_fit(monkeypatch):
-    class Local(Delta): ...
+    class Local:
+        __init__ = reset = act = observe = lambda *given: None
+
+        def action_values(self):
+            return np.arange(6)
 
     subjects, seen = simulate(Local, 4, task=short(trials=4)), []
     alone = fit(subjects, Local, free="lapse", jobs=1)

@@ -149,7 +149,7 @@ def test_what_software_adds_around_the_trials_changes_nothing(read):
     lines.append(f"s01,maths,,,,,,,,{page},")
     for row in BODY:
         name, trial, *cells = row.strip().split(",")
-        lines.append(f"{name},maths,{trial},NA,NA,NA,NA,NA,NA,fixation,+")
+        lines.append(f"{name},maths,{trial},NA,NA,NA,NA,NA,0,fixation,+")
         lines.append(f"{name},maths,{trial},{','.join(cells[:3])},,,,stimulus,")
         lines.append(f"{name},maths,{trial},{','.join(cells)},caf\xe9,")
     export = "\r\n".join([*lines, ",END OF FILE"]).encode("cp1252")
@@ -173,6 +173,19 @@ def test_a_missed_trial_has_its_reveals_and_no_choice_of_answer(tmp_path, typed)
     ((subject,), (block,)) = found.subjects, found.data[0].blocks
     assert (subject.choices, subject.missed, block.correct) == (5, 1, [True, False])
     assert subject.chance == pytest.approx(-5 * np.log(6))
+
+
+@pytest.mark.parametrize(
+    ("typed", "read_as"),
+    [
+        *((typed, 1200.5) for typed in ("1200,5", "1,200.5", "1.200,5", "1\xa0200,5")),
+        *((typed, typed) for typed in ("1,200", "12:30:01.5")),
+    ],
+)
+def test_a_time_is_a_number_only_where_that_is_certain(tmp_path, typed, read_as):
+    path = tmp_path / "data.csv"
+    path.write_text(f'RT,{HEADER}"{typed}",{BODY[0]}', "utf-8")
+    assert read_subjects(path)[0].blocks[0].times[0] == {"rt": read_as}
 
 
 def test_blocks_are_all_numbers_or_all_names(read):

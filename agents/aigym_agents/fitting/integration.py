@@ -14,13 +14,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.interpolate import PchipInterpolator
 from scipy.stats import qmc
 
 MAX_ITERATIONS = 100
-MAX_ROUNDS = 20
+MAX_POINTS, MAX_ROUNDS = 120, 30
 _NUDGE, _LONGEST_STEP, _SETTLED = 1e-3, 3.0, 1e-3
 _LEAST_CURVATURE = 0.5
-_EFFECTIVE_POINTS, _WIDENING, _PATIENCE = 14, 1.4, 5
+_TOLERANCE, _PARTS = 0.3, 8
+_EFFECTIVE_POINTS, _WIDENING = 16, 1.4
 
 
 class Gaussian(NamedTuple):
@@ -106,15 +108,80 @@ def laplace(log_likelihood: Callable[[np.ndarray], np.ndarray], size: int) -> Ga
 def nested(given: Callable[[np.ndarray], Gaussian], size: int) -> Gaussian:
     """The posterior over the parameters of `given`, and then over `size` more.
 
-    Rounds of evenly spread points close in on it, and all count towards the sum (Cornuet et al.,
-    Adaptive multiple importance sampling). It needs no derivative, and the points are not random.
+    It needs no derivative, and the points that it tries are not random.
 
     Args:
         given: from (size,) scores to the posterior over the other parameters.
     """
     if not size:
         return given(np.empty(0))
-    sequence, batch = qmc.Sobol(size, seed=0), 8 * min(2 ** (size - 1), 8)
+    points, found, logs, trouble = _by_halving(given) if size == 1 else _by_rounds(given, size)
+    (weights, log_evidence), inner = _normalised(logs), len(found[0].mean)
+    mean, covariance = _moments(np.hstack([[each.mean for each in found], points]), weights)
+    covariance[:inner, :inner] += np.tensordot(weights, [each.covariance for each in found], 1)
+    doubtful = [(weight, g.trouble) for weight, g in zip(weights, found, strict=True) if g.trouble]
+    if sum(weight for weight, _ in doubtful) > 0.1:
+        trouble = max(doubtful)[1]
+    unbounded = bool(weights @ [each.unbounded for each in found] > 0.5)
+    return Gaussian(mean, covariance, log_evidence, trouble, unbounded)
+
+
+class _Sum(NamedTuple):
+    points: np.ndarray
+    """(n, size)"""
+    found: list[Gaussian]
+    logs: np.ndarray
+    """(n,) each point's share of the evidence."""
+    trouble: str
+
+
+def _by_halving(given: Callable[[np.ndarray], Gaussian]) -> _Sum:
+    """For one setting: halves the stretch whose area is most in doubt, until little is."""
+    tried = {score: given(np.array([score])) for score in np.linspace(-3, 3, 9)}
+    while True:
+        scores = np.array(sorted(tried))
+        heights = np.array([tried[s].log_evidence for s in scores]) + _log_prior(scores[:, None])
+        doubts = _doubts(scores, heights)
+        if doubts.sum() < _TOLERANCE or len(tried) == MAX_POINTS:
+            break
+        reach = scores[-1] - scores[0]
+        ends = np.concatenate([[scores[0] - reach / 2], scores, [scores[-1] + reach / 2]])
+        score = ends[doubts.argmax() :][:2].mean()
+        tried[score] = given(np.array([score]))
+    # Between the scores that were tried, a monotone cubic stands for the heights.
+    places = (np.arange((len(scores) - 1) * _PARTS) + 0.5) / _PARTS
+    points = np.interp(places, range(len(scores)), scores)
+    logs = PchipInterpolator(scores, heights)(points) + np.log(np.diff(scores) / _PARTS).repeat(
+        _PARTS
+    )
+    nearest = [tried[score] for score in scores[places.round().astype(int)]]
+    trouble = f"its evidence was still unsure after {len(tried)} tries"
+    return _Sum(points[:, None], nearest, logs, trouble if doubts.sum() > 1 else "")
+
+
+def _doubts(scores: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """(n + 1,) how wrong the area may be, as a share of it all: before, between and after them.
+
+    Each neighbouring stretch's slope is carried on. How far it misses tells of a bend or a jump.
+    """
+    widths, rises, heights = np.diff(scores), np.diff(heights), heights - heights.max()
+    slopes = np.pad(rises / widths, 1, "edge")
+    from_left, from_right = heights[:-1] + slopes[:-2] * widths, heights[1:] - slopes[2:] * widths
+    misses = np.maximum(abs(from_left - heights[1:]), abs(from_right - heights[:-1]))
+    tops = np.max([heights[:-1], heights[1:], from_left, from_right], axis=0)
+    # A hope far above the best height seen is capped, so that what was seen is refined too.
+    hopes = np.where(tops > 0, np.log1p(abs(tops)), tops)
+    between = widths * np.exp(hopes) * np.minimum(misses / 8, 1)
+    area = widths @ np.exp((heights[:-1] + heights[1:]) / 2) + 1e-300
+    return np.concatenate([np.exp(heights[:1]), between, np.exp(heights[-1:])]) / area
+
+
+def _by_rounds(given: Callable[[np.ndarray], Gaussian], size: int) -> _Sum:
+    """For several: rounds of evenly spread points close in, and all count towards the sum.
+
+    Cornuet et al., Adaptive multiple importance sampling.
+    """
+    sequence, batch = qmc.Sobol(size, seed=0), 2 ** min(size + 2, 6)
     rounds = [(np.zeros(size), _WIDENING * np.eye(size))] * 2
     points, found = np.empty((0, size)), list[Gaussian]()
     while True:
@@ -128,38 +195,22 @@ def nested(given: Callable[[np.ndarray], Gaussian], size: int) -> Gaussian:
         ]
         logs = np.array([each.log_evidence for each in found]) + _log_prior(points)
         logs -= np.logaddexp.reduce(densities) + math.log(batch)
-        weights, log_evidence = _normalised(logs)
-        enough = _effective(weights) >= _EFFECTIVE_POINTS * size
-        if enough or len(rounds) == MAX_ROUNDS * size:
+        effective, needed = _effective(_normalised(logs)[0]), _EFFECTIVE_POINTS * size
+        if effective >= needed or len(rounds) == MAX_ROUNDS:
             break
-        stalled = len(rounds) >= _PATIENCE * size and len(rounds) % 3
-        rounds.append((_round_one_peak if stalled else _round_all)(points, logs))
-    inner = len(found[0].mean)
-    mean, covariance = _moments(np.hstack([[each.mean for each in found], points]), weights)
-    covariance[:inner, :inner] += np.tensordot(weights, [each.covariance for each in found], 1)
-    doubtful = [(weight, g.trouble) for weight, g in zip(weights, found, strict=True) if g.trouble]
-    trouble = max(doubtful)[1] if sum(weight for weight, _ in doubtful) > 0.1 else ""
-    if _effective(weights) < _EFFECTIVE_POINTS * size / 2:
-        trouble = f"its evidence rests on only {_effective(weights):.0f} of {len(points)} points"
-    unbounded = bool(weights @ [each.unbounded for each in found] > 0.5)
-    return Gaussian(mean, covariance, log_evidence, trouble, unbounded)
+        rounds.append(_next_round(points, logs))
+    trouble = f"its evidence rests on only {effective:.0f} of {len(points)} points"
+    return _Sum(points, found, logs, trouble if effective < needed / 2 else "")
 
 
 def _effective(weights: np.ndarray) -> float:
     return 1 / (weights @ weights)
 
 
-def _round_all(points: np.ndarray, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _next_round(points: np.ndarray, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mean, and the root of a covariance. While few points count, they are weighed more alike."""
     size = points.shape[1]
     while _effective(weights := _normalised(logs)[0]) < 2 * size + 0.5:
         logs = logs * 0.8
     mean, covariance = _moments(points, weights)
     return mean, _WIDENING * np.linalg.cholesky(covariance + 1e-12 * np.eye(size))
-
-
-def _round_one_peak(points: np.ndarray, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Likewise for the weightiest point and its neighbours, as narrow peaks may lie far apart."""
-    distances = np.linalg.norm(points - points[logs.argmax()], axis=1)
-    nearest = distances.argsort()[: 4 + 4 * points.shape[1]]
-    return _round_all(points[nearest], logs[nearest])

@@ -64,6 +64,9 @@ class Parameter:
             value = value if low < value < high else min(max(value, low + margin), high - margin)
         elif low >= 0:
             found, value = cls(name, "log", limits=limits, whole=whole), value or 1
+            if name == LEARNING_RATE and low < value / 100 < value * 10 < high:
+                # Subjects more often learn slower than an ideal learner than faster.
+                return found.under(Between(value / 100, value * 10))
         else:
             found = cls(name, "linear", 0, max(value**2, 4), limits, whole)
         return dataclasses.replace(found, mean=found.scaled(value))

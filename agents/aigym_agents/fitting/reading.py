@@ -106,7 +106,7 @@ def _without_other_screens(rows: list[Row], kind: Task | None) -> list[Row]:
     count, *cells = kind.trials.columns if kind else ("step", "step", "action", "reward")
     kept, skipped = [], []
     for row in rows:
-        (skipped if all(map(row.lacks, cells)) else kept).append(row)
+        (skipped if row.is_blank(cells) else kept).append(row)
     if not kept:
         raise UsageError(f"{rows[0].header.source} has no row with {' or '.join(cells)} filled in.")
     numbers: dict[str, set[float]] = {}

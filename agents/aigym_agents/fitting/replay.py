@@ -12,11 +12,9 @@ import numpy as np
 from aigym.harness.job import Job
 from aigym.harness.streams import global_streams
 from aigym.tasks.blocks import Block
-from aigym_agents.fitting.candidates import DEFAULT_AGENTS, Candidate, Values, started
+from aigym_agents.fitting.candidates import Candidate, Values, started
 from aigym_agents.fitting.data import Subject
 from aigym_agents.fitting.likelihood import Choices
-
-__all__ = ["DEFAULT_AGENTS", "Adoption", "Replay", "adoptions", "replayed_values"]
 
 
 class Adoption(NamedTuple):

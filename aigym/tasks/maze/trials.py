@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ def _first_node(task: Task, sessions: list[list[Row]]) -> int:
     return faults.index([])
 
 
-def _faults(task: Task, sessions: list[list[Row]], first: int) -> Any:
+def _faults(task: Task, sessions: list[list[Row]], first: int) -> Iterator[tuple[Row, str]]:
     successors = task.world().layout.successors.tolist()
     for rows in sessions:
         before = None

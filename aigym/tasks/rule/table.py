@@ -83,7 +83,7 @@ def _form_blocks(task: Task, rows: Sequence[Row]) -> dict[str, tuple[list[Row], 
 
 def _one_row_a_trial(rows: list[Row]) -> list[Row]:
     """Some software repeats a trial's images on the row of each screen, with no response."""
-    silent = [all(map(row.lacks, ("reveals", "answer", "correct"))) for row in rows]
+    silent = [row.is_blank(("reveals", "answer", "correct")) for row in rows]
     seen = {row.whole("trial"): row for row, quiet in zip(rows, silent, strict=True) if not quiet}
     kept = []
     for row, quiet in zip(rows, silent, strict=True):
@@ -98,7 +98,7 @@ def _parse(row: Row, most_reveals: int) -> Trial:
     for slot, image in enumerate(images):
         if image in images[:slot]:
             raise row.error(SLOTS[slot], f"{IMAGES[image]} is in two slots, but all three differ.")
-    words = [] if row.lacks("reveals") else _WORD.findall(row["reveals"].casefold())
+    words = [] if row.lacks("reveals") else _WORD.findall(row.word("reveals"))
     if not _SLOTS.keys() >= set(words):
         raise row.expected("reveals", "the slots in the order revealed, such as 'centre right'")
     if len(words) > most_reveals:

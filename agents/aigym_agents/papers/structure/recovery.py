@@ -3,9 +3,10 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from aigym_agents.fitting.laplace import THESIS_PRIOR, Prior
+from aigym_agents.fitting.candidates import DEFAULT_AGENTS
+from aigym_agents.fitting.laplace import THESIS_PRIOR
+from aigym_agents.fitting.parameters import Prior
 from aigym_agents.fitting.recovery import recover_models, recover_precision
-from aigym_agents.fitting.replay import DEFAULT_AGENTS
 from aigym_agents.fitting.simulation import simulate
 from aigym_agents.papers.report import Report, mean_and_interval, verdict_of
 
