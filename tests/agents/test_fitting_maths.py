@@ -90,6 +90,16 @@ def test_nested_matches_a_conjugate_gaussian(centre, spread):
     assert found.mean[1:] == pytest.approx(np.divide(centre, total), abs=spread / 3)
 
 
+@given(st.floats(-2, 1.5))
+def test_a_plateau_is_found_beside_a_lower_hill(start):
+    def given(scores):
+        height = 100.0 if start < scores[0] < start + 0.5 else -abs(scores[0] - 2.2)
+        return Gaussian(np.zeros(1), np.eye(1), height)
+
+    share = np.diff(stats.norm.cdf([start, start + 0.5]))[0]
+    assert nested(given, 1).log_evidence == pytest.approx(100 + np.log(share), abs=0.15)
+
+
 @pytest.mark.parametrize("agent", ["shai-k", "random-goals"])
 def test_the_sum_over_targets_gives_the_frequency_of_each_walk(agent):
     (session,) = design_for("abcd,layout=small,wells=4,block_steps=3", None)

@@ -15,13 +15,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 from scipy.interpolate import PchipInterpolator
-from scipy.stats import qmc
+
+from aigym.errors import load
 
 MAX_ITERATIONS = 100
 MAX_POINTS, MAX_ROUNDS = 120, 30
 _NUDGE, _LONGEST_STEP, _SETTLED = 1e-3, 3.0, 1e-3
 _LEAST_CURVATURE = 0.5
 _TOLERANCE, _PARTS = 0.3, 8
+_FIRST_SCORES = np.linspace(-2.5, 2.5, 13)
+"""Close enough to meet a plateau of learning rates that all adopt the right hypotheses."""
 _EFFECTIVE_POINTS, _WIDENING = 16, 1.4
 
 
@@ -137,12 +140,15 @@ class _Sum(NamedTuple):
 
 def _by_halving(given: Callable[[np.ndarray], Gaussian]) -> _Sum:
     """For one setting: halves the stretch whose area is most in doubt, until little is."""
-    tried = {score: given(np.array([score])) for score in np.linspace(-3, 3, 9)}
+    tried = {score: given(np.array([score])) for score in _FIRST_SCORES}
     while True:
         scores = np.array(sorted(tried))
         heights = np.array([tried[s].log_evidence for s in scores]) + _log_prior(scores[:, None])
         doubts = _doubts(scores, heights)
-        if doubts.sum() < _TOLERANCE or len(tried) == MAX_POINTS:
+        rises = np.diff(heights) > 0
+        peaks = (rises[:-1] & ~rises[1:] & (heights[1:-1] > heights.max() - 5)).sum()
+        # Several peaks tell of teeth, more of which may hide between the scores tried.
+        if doubts.sum() * (3 if peaks > 1 else 1) < _TOLERANCE or len(tried) == MAX_POINTS:
             break
         reach = scores[-1] - scores[0]
         ends = np.concatenate([[scores[0] - reach / 2], scores, [scores[-1] + reach / 2]])
@@ -181,7 +187,7 @@ def _by_rounds(given: Callable[[np.ndarray], Gaussian], size: int) -> _Sum:
 
     Cornuet et al., Adaptive multiple importance sampling.
     """
-    sequence, batch = qmc.Sobol(size, seed=0), 2 ** min(size + 2, 6)
+    sequence, batch = load("scipy.stats.qmc:Sobol")(size, seed=0), 2 ** min(size + 2, 6)
     rounds = [(np.zeros(size), _WIDENING * np.eye(size))] * 2
     points, found = np.empty((0, size)), list[Gaussian]()
     while True:
