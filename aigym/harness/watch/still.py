@@ -45,14 +45,14 @@ def _heat_map(
 ) -> None:
     rows, columns = shape if len(shape) == 2 else values.shape
     edges = np.linspace(0, columns, values.shape[1] + 1), np.linspace(0, rows, len(values) + 1)
-    low = np.nanmin(values, initial=0)
+    low, high = np.nanmin(values, initial=0), np.nanmax(values, initial=0)
     cells = axes.pcolormesh(edges[0] - 0.5, edges[1] - 0.5, values, cmap="Blues", vmin=low)
     axes.figure.colorbar(cells, ax=axes, label="value", shrink=0.8)
     axes.invert_yaxis()
     if len(shape) == 1:
         axes.set(xticks=[], yticks=[], xlabel="in reading order")
         for (row, column), label in captions.in_cells(name, shape, values):
-            ink = "white" if cells.norm(values[row, column]) > 0.6 else "black"
+            ink = "white" if values[row, column] > 0.4 * low + 0.6 * high else "black"
             axes.text(column, row, label, color=ink, ha="center", va="center", fontsize="small")
         return
     down, across = captions.axes_of(name)

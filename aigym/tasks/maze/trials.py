@@ -52,8 +52,8 @@ def _faults(task: Task, sessions: list[list[Row]], first: int) -> Iterator[tuple
             if not 0 <= tile < len(successors):
                 last = len(successors) - 1 + first
                 yield row, f"expected a node from {first} to {last}, but found {tile + first}."
-                tile = before
-            elif before not in (None, tile) and tile not in successors[before]:
+                continue
+            if before is not None and tile not in (before, *successors[before]):
                 yield row, f"no move leads from node {before + first} to node {tile + first}."
             before = tile
 

@@ -49,7 +49,8 @@ def _session(label: str, task: Task, unordered: list[Row]) -> Block:
             "progress": progress,
         }
 
-    steps, seen = [], entering(0) | {"landed": START}
+    steps: list[Step] = []
+    seen = entering(0) | {"landed": START}
     start = Step.showing(len(MOVES), 0, **seen).observation
     for row, reward in zip(rows, rewards_of(rows), strict=True):
         action = row.choice("action", _ACTIONS, "up, right, down or left")
