@@ -48,6 +48,9 @@ _BLOCKS = "abcd-repeat", "maze-open", "maze-transfer"
 _ON_CORE = (*CORE.tasks, "hazard-team", *TRANSFER.tasks)
 _GRIDS = "geocaching", "hazard", "hazard-team", "geocaching-transfer", "hazard-transfer"
 
+MODELLED = ("inference", "model-based")
+"""The families that plan with a model of the world."""
+
 YARDSTICKS = {
     "random": "Uniform actions: a score of 0",
     "reference": "The best known informed agent that does not see the hidden problem",
@@ -93,6 +96,17 @@ PAPERS = {
     "structure-learning": "aigym_agents.papers.structure.reproduce:reproduce",
     "polyphonic": "aigym_agents.papers.polyphonic.reproduce:reproduce",
 }
+
+
+FAMILIES = {
+    "inference": "active inference",
+    "model-based": "model-based",
+    "rl": "reinforcement learning",
+    "yardstick": "yardstick",
+    "control": "control",
+    "other": "other",
+}
+"""What each is called in prose."""
 
 
 def family(agent: str) -> str:

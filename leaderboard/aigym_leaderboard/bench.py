@@ -15,7 +15,7 @@ from aigym.suites import CORE, RANKED, Suite, get_suite
 from aigym.tasks.lookup import get_task
 from aigym.tasks.task import Factory, Task
 from aigym_leaderboard.ranking import Cut, Leaderboard, board_key, rank
-from aigym_leaderboard.stored import stored_results
+from aigym_leaderboard.stored import collect, stored_results
 
 Named = tuple[str | None, Any]
 """An agent, with a name to go by or None to keep its own."""
@@ -27,6 +27,15 @@ class Bench:
     grid: Report
     """The `results` and `failures` of what was played."""
     notes: list[str]
+    folder: Path
+    suites: Sequence[Suite]
+    tasks: Sequence[Task]
+
+    def whole_folder(self) -> Leaderboard:
+        """All of the folder's results, from earlier commands too, among the stored ones. Uncut."""
+        results = [*self.grid.results, *collect([self.folder])[0]]
+        stored = stored_results(result.task for result in results)[0]
+        return rank(results, _comparable(stored, results), self.suites, tasks=self.tasks)
 
 
 def bench(
@@ -74,16 +83,18 @@ def bench(
             f"{len(others) - len(joining)} stored results are left out, as they were not played "
             "on these episodes. Name an agent with --agent to run it here."
         )
-    if hidden := {result.agent for result in report.results if not cut.keeps(result)} - set(AGENTS):
-        notes.append(
-            f"The cut leaves out {', '.join(sorted(hidden))}. An agent that never trained says so "
-            "with training_steps = 0."
-        )
+    hidden = [r for r in report.results if not cut.keeps(r) and r.agent not in AGENTS]
+    if hidden:
+        names = ", ".join(sorted({result.agent for result in hidden}))
+        unknown = budget is not None and not all(result.training_known for result in hidden)
+        advice = " An agent that never trained says so with training_steps = 0." * unknown
+        notes.append(f"The tables hold {cut}, and so leave out {names}.{advice}")
     suites = RANKED if chosen in (None, *RANKED) or suite == "all" else (chosen,)
-    leaderboard = rank(report.results, joining, suites, cut)
+    played = [task for task, _ in line_ups]
+    leaderboard = rank(report.results, joining, suites, cut, played)
     if suites is not RANKED and not leaderboard.overalls:
         notes.append("There is no overall table: it needs a reference above random on every task.")
-    return Bench(leaderboard, report, notes)
+    return Bench(leaderboard, report, notes, Path(out), suites, played)
 
 
 def costs(stored: Iterable[Result]) -> dict[tuple[str, str], float]:
@@ -137,7 +148,7 @@ def _built_in(
 
 def _comparable(stored: Iterable[Result], live: Sequence[Result]) -> list[Result]:
     """A shorter run plays the first of the official seeds, so stored results are cut to those."""
-    episodes = {result.task: len(result.seeds) for result in live}
+    sizes = {(result.task, len(result.seeds)) for result in live}
     boards = set(map(board_key, live))
-    cut = (result.first(episodes[result.task]) for result in stored if result.task in episodes)
+    cut = (r.first(episodes) for r in stored for task, episodes in sizes if r.task == task)
     return [result for result in cut if board_key(result) in boards]

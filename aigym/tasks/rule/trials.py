@@ -8,7 +8,7 @@ import numpy as np
 from aigym.envs.rule.settings import SLOTS, parse_rule
 from aigym.registry import TEST
 from aigym.tasks.blocks import Block
-from aigym.tasks.episode import Trials
+from aigym.tasks.episode import Episode, Trials
 from aigym.tasks.rows import Row
 from aigym.tasks.rule.metrics import DISCOVERY_STREAK, longest_streak
 from aigym.tasks.rule.table import read_trials
@@ -23,6 +23,9 @@ class RuleTrials(Trials):
 
     def ends(self, observations: Sequence[Any]) -> list[int]:
         return [step for step, seen in enumerate(observations) if seen["feedback"]]
+
+    def steps_by_trial(self, episode: Episode) -> np.ndarray:
+        return np.flatnonzero(episode.states["feedback"])
 
     def block_tasks(self, task: Task) -> list[Task]:
         settings = task.world().settings
