@@ -158,7 +158,8 @@ def parameters_figure(fit: Fit) -> Figure:
 def predictive_figure(fit: Fit) -> Figure:
     figure = Figure((6.4, 4.4), layout="constrained")
     axes, (observed, predicted) = figure.subplots(), fit.learning_curves
-    marks: list[Any] = [axes.errorbar(*observed, fmt="o", color="black", markersize=4, zorder=3)]
+    trials, mean, half_width = observed
+    marks: list[Any] = [axes.errorbar(trials, mean, half_width, fmt="ko", markersize=4, zorder=3)]
     for trials, mean, half_width in predicted.values():
         marks += axes.plot(trials, mean, marker=".")
         colour = marks[-1].get_color()

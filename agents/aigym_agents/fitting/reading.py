@@ -104,7 +104,7 @@ def _name(row: Row) -> str:
 def _without_other_screens(rows: list[Row], kind: Task | None) -> list[Row]:
     """Less the rows of instructions, fixations and the like, which have no cell of a trial."""
     count, *cells = kind.trials.columns if kind else ("step", "step", "action", "reward")
-    kept, skipped = [], []
+    kept, skipped = list[Row](), list[Row]()
     for row in rows:
         (skipped if row.is_blank(cells) else kept).append(row)
     if not kept:

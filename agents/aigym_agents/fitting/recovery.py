@@ -102,7 +102,8 @@ def recover(
         designs = list(map(design_of, subjects_in(like, form, task, columns)))
     first = designs[0][0]
     models = candidates(agents, first.task, form, free, legal_only=first.legal_only)
-    rng, fits, parameters = np.random.default_rng(checked_seed(seed)), {}, []
+    fits: dict[str, Fit] = {}
+    rng, parameters = np.random.default_rng(checked_seed(seed)), []
     for name, model in models.items():
         drawn = [{p.name: p.value(rng.normal()) for p in model.parameters} for _ in range(count)]
         group = [

@@ -58,7 +58,7 @@ def _labelled_beliefs(agent: Any) -> dict[str, float]:
     return {
         f"{heading(name)}_{'_'.join(str(label).split())}": float(value)
         for name, labels in getattr(agent, "belief_labels", {}).items()
-        if np.ndim(beliefs.get(name)) == 1
+        if np.ndim(beliefs.get(name, 0)) == 1
         for label, value in zip(labels, beliefs[name], strict=False)
     }
 

@@ -58,7 +58,8 @@ class Replay:
     ) -> tuple[Any, np.random.Generator]:
         agent, rng = started(job, block.first, *self._stream, particle, undecided=undecided)
         if not particle:
-            self._watched.append((rng, type(rng.bit_generator)(rng.bit_generator.seed_seq).state))
+            seeds: Any = rng.bit_generator.seed_seq
+            self._watched.append((rng, np.random.default_rng(seeds).bit_generator.state))
         return agent, rng
 
 
@@ -88,7 +89,7 @@ def replayed_values(replay: Replay) -> Choices:
             agent, _ = replay.start(job, block)
             values, actions = np.empty(block.options.shape), [step.action for step in block.steps]
             for replay.step, (action, observation, reward) in enumerate(block.steps):
-                values[replay.step] = np.asarray(agent.action_values()).reshape(values.shape[1])
+                values[replay.step] = np.asarray(agent.action_values()).reshape(len(values.T))
                 agent.observe(action, copy.copy(observation), reward)
             values[block.options.sum(axis=1) == 1] = 0
             if (row := first_unusable(values, actions)) is not None:
