@@ -68,12 +68,12 @@ class Candidate:
         """The agent, built with any of its settings that are among `values`."""
         own = {name: value for name, value in (values or {}).items() if name not in CHOICE_RULE}
         key = repr((task.departures, own))
-        self._jobs[key] = self._jobs.pop(key, None) or self._built(task, own)
+        self._jobs[key] = self._jobs.pop(key) if key in self._jobs else self._built(task, own)
         if len(self._jobs) > _KEPT_JOBS:
             del self._jobs[next(iter(self._jobs))]
         return self._jobs[key]
 
-    def _built(self, task: Task, own: Values) -> Job:
+    def _built(self, task: Task, own: Mapping[str, Any]) -> Job:
         factory = self.entrant.factory
         keywords = self._for_fitting(task) | getattr(factory, "keywords", {})
         whole = _keywords(factory).get("settings") if own else None
