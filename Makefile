@@ -37,7 +37,7 @@ examples: .venv-stack-torchrl/installed .venv-stack-rllib/installed .venv-stack-
 lowest: .venv-dev/installed
 	.venv-dev/bin/uv venv -q --clear --python .venv-dev/bin/python .venv-lowest
 	.venv-dev/bin/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[$(EXTRAS)]"
-	.venv-dev/bin/uv pip install -q --python .venv-lowest hypothesis markdown-it-py pytest pytest-xdist
+	.venv-dev/bin/uv pip install -q --python .venv-lowest hypothesis markdown-it-py pandas pytest pytest-xdist
 	.venv-lowest/bin/pytest -q -n 2 --dist loadfile $(LOWEST_TESTS)
 
 STACK_torchrl = torchrl

@@ -26,7 +26,7 @@ def progress_bar(description: str) -> Iterator[Callable[..., None]]:
     from rich.console import Console
 
     console = Console(stderr=True)
-    with progress.Progress(
+    bar = progress.Progress(
         progress.SpinnerColumn(),
         description,
         progress.BarColumn(),
@@ -35,8 +35,8 @@ def progress_bar(description: str) -> Iterator[Callable[..., None]]:
         progress.TextColumn("{task.fields[running]}", style="dim", markup=False),
         console=console,
         transient=True,
-        disable=not console.is_terminal,
-    ) as bar:
+    )
+    with bar if console.is_terminal else contextlib.nullcontext():
         task = bar.add_task(description, total=None, running="")
         last_done, since = 0, time.monotonic()
 

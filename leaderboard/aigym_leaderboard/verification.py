@@ -96,7 +96,9 @@ def _entrant(result: Result, agent: str | Factory | None, task: Task) -> Entrant
 
 def _mismatches(claimed: Result, again: Result) -> Iterator[str]:
     ours, theirs = again.model_dump(), claimed.model_dump()
-    if claimed.package_version != again.package_version:  # a later one may save more settings
+    if claimed.package_version != again.package_version:
+        # Another version may bin the same rewards differently, and may save more settings.
+        del ours["curve"]
         ours["agent_settings"] = {
             name: again.agent_settings.get(name) for name in claimed.agent_settings
         }
