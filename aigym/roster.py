@@ -53,7 +53,7 @@ MODELLED = ("inference", "model-based")
 
 YARDSTICKS = {
     "random": "Uniform actions: a score of 0",
-    "reference": "The best known informed agent that does not see the hidden problem",
+    "reference": "A strong informed agent that does not see the hidden problem: a share of 1",
     "oracle": "Sees the hidden problem: a score of 1",
 }
 

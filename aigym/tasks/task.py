@@ -53,7 +53,7 @@ class Task:
         settings: a variant's changes to those, named likewise. See `with_settings`.
         oracle: the agent that sees the hidden problem, and scores 1. Without one there is no
             score, and agents are ranked by return.
-        reference: the best known agent that does not see it.
+        reference: the strongest agent that you have that does not see it.
         model: from a `World`, the public facts that informed agents get.
         metrics: from an `Episode`, named numbers. NaN where it leaves one undefined.
         glossary: a `Metric` for each of those names, which the site shows.

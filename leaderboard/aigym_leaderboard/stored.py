@@ -23,7 +23,9 @@ _PREAMBLE = f"""# Leaderboard
 Generated from [the stored results](aigym_leaderboard/results) by `aigym leaderboard refresh`.
 [How entries are ranked, and how to add yours](../docs/leaderboard.md).
 
-{tables.KEY}"""
+{tables.KEY}
+
+{tables.ADAPTED}"""
 
 
 def collect(sources: Iterable[Path]) -> tuple[list[Result], list[str]]:

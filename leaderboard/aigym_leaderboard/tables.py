@@ -36,6 +36,10 @@ KEY = (
     "gets {general}, a tailored one has {tailored}, and an informed one has {informed} too. "
     "† marks training steps that an agent declared."
 ).format(**GIVEN)
+ADAPTED = (
+    "The papers' agents are our adaptations, and our maze blocks last 500 steps or fewer, where "
+    "the paper's last 10,000."
+)
 _COSTS = "Training", "Per step"
 _MISSING = Cell("–", order=math.inf)
 
