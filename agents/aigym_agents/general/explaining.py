@@ -1,0 +1,64 @@
+"""A learned model in plain words, and as a graph."""
+
+from collections.abc import Iterable
+
+from aigym_agents.general.experience import Vocabulary
+from aigym_agents.general.model import Model
+from aigym_agents.general.rewards import FIXED
+from aigym_agents.general.transitions import UNCHANGED
+from aigym_agents.general.variables import START, Afterstate, Difference, Event, Latch, Variable
+
+_ORDINALS = ("last", "last but one")
+
+
+def name_of(variable: Variable, vocabulary: Vocabulary) -> str:
+    if isinstance(variable, Difference):
+        first, second = (name_of(each, vocabulary) for each in (variable.afterstate, variable.less))
+        return f"{first} less {second}"
+    if isinstance(variable, Afterstate):
+        return f"next {name_of(variable.target, vocabulary)}"
+    if isinstance(variable, Latch):
+        source = name_of(variable.source, vocabulary)
+        if variable.when is None:
+            return f"{source} {variable.back} step{'s' * (variable.back > 1)} ago"
+        if variable.when.signal == START:
+            return f"first {source}"
+        until = f" since {_event(variable.until, vocabulary)}" if variable.until else ""
+        return f"{source} at the {_ORDINALS[variable.back]} {_event(variable.when, vocabulary)}{until}"
+    return vocabulary.names[variable.key] if variable.kind == "key" else variable.kind
+
+
+def _event(event: Event, vocabulary: Vocabulary) -> str:
+    if event.signal.kind == "last reward":
+        return f"reward={vocabulary.levels[event.value]:.3g}"
+    if event.signal.kind == "last action":
+        return f"action={event.value - 1}" if event.value else "start"
+    return f"{name_of(event.signal, vocabulary)}={event.value}"
+
+
+def describe(model: Model) -> str:
+    """A line for each thing that the model holds."""
+    vocabulary, reward = model.vocabulary, model.reward
+
+    def listed(variables: Iterable[Variable]) -> str:
+        return ", ".join(f"[{name_of(each, vocabulary)}]" for each in variables) or "nothing"
+
+    lines = [
+        f"Behind [{vocabulary.names[key]}] lies a map of {len(places.symbols)} places."
+        for key, places in vocabulary.places.items()
+    ]
+    lines.append(f"The reward depends on {listed(reward.parents)}.")
+    if (model.priors.concentrations[:-1, 0] < FIXED).any() or reward.pooling < FIXED:
+        event = f", and after {_event(reward.cleared_by, vocabulary)}" if reward.cleared_by else ""
+        lines.append(f"  It is learned afresh in each episode{event}.")
+        lines.append(f"  Its prior depends on {listed(reward.grouped_by)}.")
+    if reward.pooling < FIXED:
+        lines.append(f"  An episode pools what it learns by {listed(reward.pooled_by)}.")
+    if reward.rivals:
+        lines.append("  Once one choice has won, it expects something else of the others.")
+    for state, table in model.transitions.items():
+        verb = "Changes in" if (table.values == UNCHANGED).any() else "Next values of"
+        lines.append(f"{verb} {listed([state])} depend on {listed(table.parents)}.")
+    if model.ending.values.any():
+        lines.append(f"The ending depends on {listed(model.ending.parents)}.")
+    return "\n".join(lines)

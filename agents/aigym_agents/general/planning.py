@@ -1,0 +1,243 @@
+"""Plans on expected free energy, and counts rewards within an episode.
+
+A step's gain is its negative expected free energy: the utility of the reward that it expects, plus
+its novelty, which is what that reward should teach about the cell's Dirichlet belief. `Process`
+holds each state's value under the priors. A plan corrects those for what the episode has counted,
+over the states nearby and a limited horizon.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from aigym.jit import compiled, jitable
+from aigym_agents.engine.tables import NOVELTIES, novelty_potential
+from aigym_agents.general.rewards import FIXED, blend
+
+REGION, HORIZON = 512, 32
+"""The most states and steps that a plan covers."""
+_EDGES = 2**15
+_LIKELY, _POSSIBLE, _NEGLIGIBLE = 0.5, 0.1, 1e-3
+"""A plan first takes in the states behind likely steps, and then those behind possible ones."""
+_NOTICEABLE = 1e-4
+_EXACT = NOVELTIES.index("pymdp")
+
+
+class Process(NamedTuple):
+    """A model as a decision process. A *fan* is a distribution over the next state."""
+
+    cell: np.ndarray
+    """(states, actions)"""
+    pool: np.ndarray
+    context: np.ndarray
+    """Both (cells,)"""
+    means: np.ndarray
+    """(cells, 2, levels), before and after a rival has won."""
+    concentrations: np.ndarray
+    """(cells, 2)"""
+    pooling: float
+    clearing: int
+    """The level of reward that clears the cells' counts, or -1."""
+    utility: np.ndarray
+    """(levels,) in nats."""
+    curiosity: float
+    """The weight of novelty."""
+    fan: np.ndarray
+    weight: np.ndarray
+    """Both (states, actions, levels). The weight is the discount × the chance of going on."""
+    starts: np.ndarray
+    targets: np.ndarray
+    chances: np.ndarray
+    """The fans, as a sparse matrix of compressed rows."""
+    values: np.ndarray
+    fan_values: np.ndarray
+    rows: np.ndarray
+    """(states, actions, tables): the rows of the learned tables that a step adds to."""
+
+
+class Memory(NamedTuple):
+    """What an episode has counted, and its latest plan."""
+
+    counts: np.ndarray
+    """(cells, levels + 1), with the total last."""
+    pooled: np.ndarray
+    """(pools, levels + 1)"""
+    won: np.ndarray
+    """(contexts,)"""
+    visits: np.ndarray
+    """The counts behind `Process.rows` while it trains, and otherwise empty."""
+    rank: np.ndarray
+    """(states,) each one's place in the plan, or REGION."""
+    region: np.ndarray
+    """(REGION,) the plan's states."""
+    worth: np.ndarray
+    """(REGION, actions) negative expected free energy."""
+
+    @classmethod
+    def blank(cls, process: Process, visits: np.ndarray) -> "Memory":
+        (states, actions), width = process.cell.shape, len(process.utility) + 1
+        return cls(
+            np.zeros((len(process.pool), width), np.int32),
+            np.zeros((process.pool.max() + 1, width), np.int32),
+            np.zeros(process.context.max() + 1, bool),
+            visits,
+            np.full(states, REGION, np.int16),
+            np.zeros(REGION, np.int64),
+            np.zeros((REGION, actions)),
+        )
+
+
+@jitable
+def _expect(process: Process, memory: Memory, cell: int, chances: np.ndarray) -> float:
+    """Writes the chance of each level of reward, and returns the belief's total count."""
+    total, pool = len(chances), process.pool[cell]
+    rivalled = int(memory.won[process.context[cell]] and memory.counts[cell, total - 1] == 0)
+    concentration = process.concentrations[cell, rivalled]
+    for level in range(total):
+        prior = process.means[cell, rivalled, level]
+        prior = blend(memory.pooled[pool, level], memory.pooled[pool, total], prior, process.pooling)
+        chances[level] = blend(memory.counts[cell, level], memory.counts[cell, total], prior, concentration)
+    return memory.counts[cell, total] + concentration
+
+
+@jitable
+def novelty(chances: np.ndarray, total: float) -> float:
+    """The nats that one outcome should teach about a Dirichlet with this mean and total count."""
+    nats = -novelty_potential(total, math.log(total), _EXACT)
+    for index in range(len(chances)):
+        count = chances[index] * total
+        nats += chances[index] * novelty_potential(count, math.log(count), _EXACT)
+    return nats
+
+
+@jitable
+def _appraise(process: Process, memory: Memory, cell: int, chances: np.ndarray) -> float:
+    total = _expect(process, memory, cell, chances)
+    gain = process.curiosity * novelty(chances, total) if total < FIXED else 0.0
+    for level in range(len(chances)):
+        gain += chances[level] * process.utility[level]
+    return gain
+
+
+@compiled
+def _appraise_cells(process: Process, memory: Memory, chances: np.ndarray, gains: np.ndarray) -> None:
+    for cell in range(len(gains)):
+        gains[cell] = _appraise(process, memory, cell, chances[cell])
+
+
+def appraise_all(process: Process, memory: Memory | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's (cells, levels) chances of reward and (cells,) gain, by default under the priors."""
+    chances, gains = np.empty_like(process.means[:, 0]), np.empty(len(process.means))
+    _appraise_cells(process, memory or Memory.blank(process, np.zeros(0)), chances, gains)
+    return chances, gains
+
+
+@compiled
+def count(process: Process, memory: Memory, state: int, action: int, level: int) -> bool:
+    """Counts a step's reward. Returns whether a belief has moved enough to need a new plan."""
+    cell, total = process.cell[state, action], len(process.utility)
+    pool, context = process.pool[cell], process.context[cell]
+    before, after = np.empty(total), np.empty(total)
+    _expect(process, memory, cell, before)
+    if memory.counts[cell, level] == 0:
+        memory.pooled[pool, level] += 1
+        memory.pooled[pool, total] += 1
+    memory.counts[cell, level] += 1
+    memory.counts[cell, total] += 1
+    moved = level == total - 1 and not memory.won[context]
+    memory.won[context] |= moved
+    _expect(process, memory, cell, after)
+    if len(memory.visits):
+        for row in process.rows[state, action]:
+            memory.visits[row] += 1
+            moved |= memory.visits[row] < 10
+    return moved or after[level] - before[level] > _NOTICEABLE
+
+
+@compiled
+def plan(process: Process, memory: Memory, origin: int) -> None:
+    """Fills in `memory.worth` for the states around `origin`."""
+    rank, region, worth = memory.rank, memory.region, memory.worth
+    for number in range(REGION):
+        rank[region[number]] = REGION
+    actions, levels = process.cell.shape[1], len(process.utility)
+    beliefs, gains = np.empty((REGION * actions, levels)), np.empty(REGION * actions)
+    slots = np.zeros(len(process.pool), np.int32)
+    waiting = np.empty(_EDGES, np.int64)
+    choices, ends, weights = np.empty(_EDGES, np.int32), np.empty(_EDGES, np.int32), np.empty(_EDGES)
+    region[0], rank[origin] = origin, 0
+    size, done, queued, admitted, edges, appraised = 1, 0, 0, 0, 0, 0
+    while done < size:
+        state = region[done]
+        for action in range(actions):
+            cell = process.cell[state, action]
+            if slots[cell] == 0:
+                gains[appraised] = _appraise(process, memory, cell, beliefs[appraised])
+                appraised += 1
+                slots[cell] = appraised
+            value = gains[slots[cell] - 1]
+            if len(memory.visits):
+                for table in range(process.rows.shape[2]):
+                    visits = memory.visits[process.rows[state, action, table]]
+                    value += process.curiosity * 0.5 / (visits + 1)
+            for level in range(levels):
+                chance, fan = beliefs[slots[cell] - 1, level], process.fan[state, action, level]
+                weight = chance * process.weight[state, action, level]
+                value += weight * process.fan_values[fan]
+                if level == process.clearing or weight < _NEGLIGIBLE:
+                    continue
+                for entry in range(process.starts[fan], process.starts[fan + 1]):
+                    target, share = process.targets[entry], weight * process.chances[entry]
+                    if share > _NEGLIGIBLE and edges < _EDGES:
+                        choices[edges], ends[edges], weights[edges] = done * actions + action, target, share
+                        edges += 1
+                        if rank[target] == REGION and share >= _LIKELY and size < REGION:
+                            region[size], rank[target] = target, size
+                            size += 1
+                        elif rank[target] == REGION and share >= _POSSIBLE:
+                            waiting[queued] = target
+                            queued += 1
+            worth[done, action] = value
+        done += 1
+        while done == size < REGION and admitted < queued:
+            target = waiting[admitted]
+            admitted += 1
+            if rank[target] == REGION:
+                region[size], rank[target] = target, size
+                size += 1
+    inside = 0
+    for edge in range(edges):
+        if rank[ends[edge]] < REGION:
+            choices[inside], ends[inside], weights[inside] = choices[edge], rank[ends[edge]], weights[edge]
+            inside += 1
+    _sweep(process.values, region[:size], worth, choices[:inside], ends, weights)
+
+
+@jitable
+def _sweep(
+    values: np.ndarray,
+    region: np.ndarray,
+    worth: np.ndarray,
+    choices: np.ndarray,
+    ends: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Value iteration on how far each state of the region is worth more than its prior value."""
+    actions = worth.shape[1]
+    flat, base = worth.reshape(worth.size), worth.copy().reshape(worth.size)
+    excess = np.zeros(len(region))
+    for _ in range(HORIZON):
+        change = 0.0
+        for number in range(len(region)):
+            best = -math.inf
+            for choice in range(number * actions, (number + 1) * actions):
+                best = max(best, flat[choice])
+                flat[choice] = base[choice]
+            best -= values[region[number]]
+            change = max(change, abs(best - excess[number]))
+            excess[number] = best
+        for edge in range(len(choices)):
+            flat[choices[edge]] += weights[edge] * excess[ends[edge]]
+        if change < _NOTICEABLE:
+            break

@@ -1,0 +1,159 @@
+"""Finds the reward's structure by Bayesian model comparison, in a greedy search."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from aigym_agents.general.experience import Experience
+from aigym_agents.general.grammar import Grammar, grammar_of
+from aigym_agents.general.rewards import FIXED, RewardFit, Structure
+from aigym_agents.general.settings import GeneralSettings
+from aigym_agents.general.variables import ACTION, REWARD, Latch, Variable, states_of
+
+MAX_PARENTS = 5
+MAX_STATES, MAX_CELLS = 2**15, 2**16
+MAX_CHOICES = 2**18
+"""States × actions."""
+_POOLINGS = (1.0, 3.0, 10.0)
+_NATS, _SHARE = 8.0, 0.02
+"""What a part of a structure must gain: so many nats, and this share of what is unexplained."""
+_HEATS = ((2_500, 15_000, 100), (12_000, 40_000, 600))
+"""The least and most rows of each heat of a race, and the unusual rewards that are enough."""
+_RARE = 10
+"""With fewer unusual rewards than this, nothing can be ruled out as their cause."""
+_MOST_MOVES = 8
+
+
+def fits(experience: Experience, variables: Iterable[Variable]) -> bool:
+    """Whether a plan can cover all the states that these variables need."""
+    states = math.prod(experience.codes(state)[1] for state in states_of(*variables))
+    return states <= min(MAX_STATES, MAX_CHOICES // experience.vocabulary.actions)
+
+
+class Search:
+    """Candidates race on the latest episodes, and only the best are scored on all of them."""
+
+    def __init__(self, experience: Experience, settings: GeneralSettings) -> None:
+        self._experience, self._counts = experience, settings.counts
+        levels = experience.column(REWARD)
+        usual = np.bincount(levels[experience.usable], minlength=1).argmax()
+        self._unusual = ((levels != usual) & experience.usable)[::-1].cumsum()
+        parts = [
+            experience.tail(int(np.clip(self._unusual.searchsorted(enough), least, most)))
+            for least, most, enough in _HEATS
+        ]
+        self._fits = [RewardFit(part, settings.counts) for part in (*parts, experience)]
+        self.fit = self._fits[-1]
+        self.grammar: Grammar = grammar_of(parts[0], settings.latches)
+        self._cost = functools.cache(self._uncached_cost)
+
+    def best(self, last: Structure) -> Structure:
+        """Climbs from the last round's structure, and from the best pair of plain variables."""
+        if self._unusual[-1] < _RARE:
+            return self._everything()
+        pairs = itertools.product(self.grammar.moves, [(), *zip(self.grammar.signals)])
+        seeds = [
+            Structure((move, *other), grouped)
+            for move, other in pairs
+            for grouped in ((move,), (move, *other))
+        ]
+        seed = self._race([Structure(), *seeds])[0]
+        last = last if self._allowed(last, 2) else seed
+        # Pools and clearing can mimic a missing parent, so one climb goes without them.
+        plain = self._climb(min(seed, _plain(last), key=self._final_cost), polish=False)
+        start = min(map(self._polished, (plain, seed, last)), key=self._final_cost)
+        return self._climb(start, polish=True)
+
+    def _climb(self, best: Structure, polish: bool) -> Structure:
+        """Adds a parent, or swaps one, for as long as that helps."""
+        for _ in range(_MOST_MOVES):
+            grown = self._race(self._additions(best))
+            swaps = [_without(each, parent) for each in grown for parent in best.parents]
+            better = min([best, *grown, *self._race(swaps, first_heat=1)], key=self._final_cost)
+            if better == best:
+                break
+            best = self._polished(better) if polish else better
+        return best
+
+    def _everything(self) -> Structure:
+        """As many keys as fit, so that novelty has all of them to explore."""
+        keys = [signal for signal in self.grammar.signals if signal.kind in ("key", "place")]
+        best = Structure((ACTION,), (ACTION,))
+        for key in sorted(keys, key=self._experience.vocabulary.size, reverse=True):
+            wider = Structure((*best.parents, key), (*best.parents, key))
+            best = wider if self._allowed(wider, 2) else best
+        return best
+
+    def _polished(self, best: Structure) -> Structure:
+        """Makes changes that add no parent, for as long as they help."""
+        while True:
+            better = min([best, *self._race(self._changes(best))], key=self._final_cost)
+            if better == best:
+                return best
+            best = better
+
+    def _additions(self, structure: Structure) -> Iterator[Structure]:
+        for variable in (*self.grammar.signals, *self.grammar.moves, *self.grammar.latches):
+            if variable not in structure.parents:
+                grown = replace(structure, parents=(*structure.parents, variable))
+                yield from (grown, replace(grown, grouped_by=(*grown.grouped_by, variable)))
+
+    def _changes(self, structure: Structure) -> Iterator[Structure]:
+        parents = structure.parents
+        subsets = [
+            subset for n in range(len(parents) + 1) for subset in itertools.combinations(parents, n)
+        ]
+        smaller = [_without(structure, parent) for parent in parents]
+        yield from smaller
+        yield from (replace(structure, grouped_by=subset) for subset in subsets)
+        if not self._counts:
+            return
+        yield replace(structure, rivals=not structure.rivals)
+        yield replace(structure, pooled_by=(), pooling=FIXED)
+        for subset, pooling in itertools.product(subsets, _POOLINGS):
+            yield replace(structure, pooled_by=subset, pooling=pooling)
+        for event in (None, *self.grammar.events):
+            # A parent may stand in for the event, and counts that it clears may be worth a pool.
+            for each in (structure, *smaller):
+                yield replace(each, cleared_by=event)
+            yield replace(structure, cleared_by=event, pooled_by=parents, pooling=_POOLINGS[1])
+
+    def _race(self, structures: Iterable[Structure], first_heat: int = 0) -> list[Structure]:
+        """The best few, in order."""
+        field = list(dict.fromkeys(structures))
+        for heat, places in list(enumerate((40, 6, 6)))[first_heat:]:
+            field = [each for each in field if self._allowed(each, heat)]
+            field = sorted(field, key=functools.partial(self._cost, heat=heat))[:places]
+        return field
+
+    def _allowed(self, structure: Structure, heat: int) -> bool:
+        experience, parents = self._fits[heat].experience, structure.parents
+        return (
+            len(parents) <= MAX_PARENTS
+            and math.prod(experience.codes(parent)[1] for parent in parents) <= MAX_CELLS
+            and fits(experience, parents)
+        )
+
+    def _final_cost(self, structure: Structure) -> float:
+        return self._cost(structure, heat=2)
+
+    def _uncached_cost(self, structure: Structure, heat: int) -> float:
+        """-ln P(rewards, structure), up to a constant."""
+        parts = sum(1 + 0.5 * isinstance(parent, Latch) for parent in structure.parents)
+        parts += 0.25 * (structure.rivals + bool(structure.cleared_by) + (structure.pooling < FIXED))
+        return -self._fits[heat].log_evidence(structure) * (1 + _SHARE * parts) + _NATS * parts
+
+
+def _plain(structure: Structure) -> Structure:
+    return Structure(structure.parents, structure.grouped_by, rivals=structure.rivals)
+
+
+def _without(structure: Structure, parent: Variable) -> Structure:
+    parents, pooled, grouped = (
+        tuple(each for each in variables if each != parent) for variables in structure.indices[:3]
+    )
+    return replace(structure, parents=parents, pooled_by=pooled, grouped_by=grouped)
