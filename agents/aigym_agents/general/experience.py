@@ -19,6 +19,7 @@ from aigym_agents.general.variables import (
     Afterstate,
     Difference,
     Event,
+    Filled,
     Latch,
     Signal,
     Variable,
@@ -66,6 +67,8 @@ class Vocabulary:
         """One more than its greatest possible value."""
         if isinstance(variable, Latch):
             return self.size(variable.source) + 1
+        if isinstance(variable, Filled):
+            return 2
         if isinstance(variable, Afterstate):
             return self.size(variable.target)
         if isinstance(variable, Difference):
@@ -77,7 +80,9 @@ class Vocabulary:
         sizes = {ACTION: self.actions, LAST_ACTION: self.actions + 1, START: 2}
         return sizes.get(variable, len(self.levels))
 
-    def derive(self, variable: Afterstate | Difference, lookup: Lookup) -> np.ndarray:
+    def derive(self, variable: Filled | Afterstate | Difference, lookup: Lookup) -> np.ndarray:
+        if isinstance(variable, Filled):
+            return lookup(variable.latch) > 0
         if isinstance(variable, Afterstate):
             return self.afterstates[variable][lookup(variable.origin), lookup(ACTION)]
         return lookup(variable.afterstate) - lookup(variable.less) + self.size(variable.less)

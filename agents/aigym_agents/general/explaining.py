@@ -6,7 +6,7 @@ from aigym_agents.general.experience import Vocabulary
 from aigym_agents.general.model import Model
 from aigym_agents.general.rewards import FIXED
 from aigym_agents.general.transitions import UNCHANGED
-from aigym_agents.general.variables import START, Afterstate, Difference, Event, Latch, Variable
+from aigym_agents.general.variables import START, Afterstate, Difference, Event, Filled, Latch, Variable
 
 _ORDINALS = ("last", "last but one")
 
@@ -15,6 +15,8 @@ def name_of(variable: Variable, vocabulary: Vocabulary) -> str:
     if isinstance(variable, Difference):
         first, second = (name_of(each, vocabulary) for each in (variable.afterstate, variable.less))
         return f"{first} less {second}"
+    if isinstance(variable, Filled):
+        return f"having a {name_of(variable.latch, vocabulary)}"
     if isinstance(variable, Afterstate):
         return f"next {name_of(variable.target, vocabulary)}"
     if isinstance(variable, Latch):

@@ -13,14 +13,18 @@ import numpy as np
 
 from aigym.jit import compiled, jitable
 from aigym_agents.engine.tables import NOVELTIES, novelty_potential
-from aigym_agents.general.rewards import FIXED, blend
+from aigym_agents.general.rewards import CONCENTRATIONS, FIXED, blend
 
 REGION, HORIZON = 512, 32
 """The most states and steps that a plan covers."""
+_LONGEST = 5 * HORIZON
 _EDGES = 2**15
 _LIKELY, _POSSIBLE, _NEGLIGIBLE = 0.5, 0.1, 1e-3
 """A plan first takes in the states behind likely steps, and then those behind possible ones."""
 _NOTICEABLE = 1e-4
+_REPEATS = 8
+"""A table's novelty is shared among this many steps, as a plan would collect it again and again."""
+_CERTAIN = CONCENTRATIONS[-1]
 _EXACT = NOVELTIES.index("pymdp")
 
 
@@ -140,6 +144,14 @@ def count(process: Process, memory: Memory, state: int, action: int, level: int)
     pool, context = process.pool[cell], process.context[cell]
     before, after = np.empty(total), np.empty(total)
     _expect(process, memory, cell, before)
+    rivalled = int(memory.won[context] and memory.counts[cell, total - 1] == 0)
+    certain = process.concentrations[cell, rivalled] == _CERTAIN and memory.counts[cell, total]
+    if certain and memory.counts[cell, level] == 0:
+        # What should have been fixed has changed, so the counts of its context are out of date.
+        for other in range(len(process.context)):
+            if process.context[other] == context:
+                memory.counts[other] = 0
+        memory.won[context] = False
     if memory.counts[cell, level] == 0:
         memory.pooled[pool, level] += 1
         memory.pooled[pool, total] += 1
@@ -180,7 +192,7 @@ def plan(process: Process, memory: Memory, origin: int) -> None:
             if len(memory.visits):
                 for table in range(process.rows.shape[2]):
                     visits = memory.visits[process.rows[state, action, table]]
-                    value += process.curiosity * 0.5 / (visits + 1)
+                    value += 0.5 / (visits + 1) / _REPEATS
             for level in range(levels):
                 chance, fan = beliefs[slots[cell] - 1, level], process.fan[state, action, level]
                 weight = chance * process.weight[state, action, level]
@@ -211,7 +223,7 @@ def plan(process: Process, memory: Memory, origin: int) -> None:
         if rank[ends[edge]] < REGION:
             choices[inside], ends[inside], weights[inside] = choices[edge], rank[ends[edge]], weights[edge]
             inside += 1
-    _sweep(process.values, region[:size], worth, choices[:inside], ends, weights)
+    _sweep(process.values, region[:size], worth[:size], choices[:inside], ends, weights)
 
 
 @jitable
@@ -227,8 +239,8 @@ def _sweep(
     actions = worth.shape[1]
     flat, base = worth.reshape(worth.size), worth.copy().reshape(worth.size)
     excess = np.zeros(len(region))
-    for _ in range(HORIZON):
-        change = 0.0
+    for sweep in range(_LONGEST):
+        change, last = 0.0, excess[0]
         for number in range(len(region)):
             best = -math.inf
             for choice in range(number * actions, (number + 1) * actions):
@@ -239,5 +251,6 @@ def _sweep(
             excess[number] = best
         for edge in range(len(choices)):
             flat[choices[edge]] += weights[edge] * excess[ends[edge]]
-        if change < _NOTICEABLE:
+        # Where prospects are worse than the priors', a short plan would stall until its horizon.
+        if change < _NOTICEABLE or (sweep >= HORIZON and excess[0] > min(last - _NEGLIGIBLE, 0)):
             break

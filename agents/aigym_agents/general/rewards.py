@@ -22,7 +22,7 @@ FIXED = 1e9
 CONCENTRATIONS = np.array([FIXED, 2.0, 0.3, 0.01])
 """From "the same in every episode" to "certain within an episode, and different in the next"."""
 _PLAUSIBILITY = np.array([0.7, 0.1, 0.1, 0.1])
-_BACK_OFF = 1.0
+_BACK_OFF = 0.4
 """The counts by which a group's prior leans on the rewards' overall frequencies."""
 
 

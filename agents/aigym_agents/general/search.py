@@ -12,16 +12,16 @@ from aigym_agents.general.experience import Experience
 from aigym_agents.general.grammar import Grammar, grammar_of
 from aigym_agents.general.rewards import FIXED, RewardFit, Structure
 from aigym_agents.general.settings import GeneralSettings
-from aigym_agents.general.variables import ACTION, REWARD, Latch, Variable, states_of
+from aigym_agents.general.variables import ACTION, REWARD, Filled, Latch, Variable, states_of
 
 MAX_PARENTS = 5
 MAX_STATES, MAX_CELLS = 2**15, 2**16
 MAX_CHOICES = 2**18
 """States × actions."""
 _POOLINGS = (1.0, 3.0, 10.0)
-_NATS, _SHARE = 8.0, 0.02
-"""What a part of a structure must gain: so many nats, and this share of what is unexplained."""
-_HEATS = ((2_500, 15_000, 100), (12_000, 40_000, 600))
+_NATS = 20.0
+"""What a parent must gain. A latch must gain half as much again, and any other part half."""
+_HEATS = ((4_000, 15_000, 400), (15_000, 40_000, 1_500))
 """The least and most rows of each heat of a race, and the unusual rewards that are enough."""
 _RARE = 10
 """With fewer unusual rewards than this, nothing can be ruled out as their cause."""
@@ -100,7 +100,8 @@ class Search:
         for variable in (*self.grammar.signals, *self.grammar.moves, *self.grammar.latches):
             if variable not in structure.parents:
                 grown = replace(structure, parents=(*structure.parents, variable))
-                yield from (grown, replace(grown, grouped_by=(*grown.grouped_by, variable)))
+                for view in _views(variable)[-2:]:
+                    yield replace(grown, grouped_by=(*grown.grouped_by, *view))
 
     def _changes(self, structure: Structure) -> Iterator[Structure]:
         parents = structure.parents
@@ -109,7 +110,8 @@ class Search:
         ]
         smaller = [_without(structure, parent) for parent in parents]
         yield from smaller
-        yield from (replace(structure, grouped_by=subset) for subset in subsets)
+        for views in itertools.product(*map(_views, parents)):
+            yield replace(structure, grouped_by=sum(views, ()))
         if not self._counts:
             return
         yield replace(structure, rivals=not structure.rivals)
@@ -144,8 +146,13 @@ class Search:
     def _uncached_cost(self, structure: Structure, heat: int) -> float:
         """-ln P(rewards, structure), up to a constant."""
         parts = sum(1 + 0.5 * isinstance(parent, Latch) for parent in structure.parents)
-        parts += 0.25 * (structure.rivals + bool(structure.cleared_by) + (structure.pooling < FIXED))
-        return -self._fits[heat].log_evidence(structure) * (1 + _SHARE * parts) + _NATS * parts
+        parts += 0.5 * (structure.rivals + bool(structure.cleared_by) + (structure.pooling < FIXED))
+        return _NATS * parts - self._fits[heat].log_evidence(structure)
+
+
+def _views(parent: Variable) -> list[tuple[Variable, ...]]:
+    """How a prior may depend on a parent, from least to most."""
+    return [(), *[(Filled(parent),)] * isinstance(parent, Latch), (parent,)]
 
 
 def _plain(structure: Structure) -> Structure:
@@ -154,6 +161,6 @@ def _plain(structure: Structure) -> Structure:
 
 def _without(structure: Structure, parent: Variable) -> Structure:
     parents, pooled, grouped = (
-        tuple(each for each in variables if each != parent) for variables in structure.indices[:3]
+        tuple(each for each in variables if (each,) not in _views(parent)) for variables in structure.indices[:3]
     )
     return replace(structure, parents=parents, pooled_by=pooled, grouped_by=grouped)

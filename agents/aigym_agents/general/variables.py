@@ -38,6 +38,13 @@ class Latch:
 
 
 @dataclasses.dataclass(frozen=True)
+class Filled:
+    """Whether a latch holds anything. A prior may depend on that alone."""
+
+    latch: Latch
+
+
+@dataclasses.dataclass(frozen=True)
 class Afterstate:
     """The usual next value of `target`, given `origin` and the action."""
 
@@ -53,7 +60,7 @@ class Difference:
     less: Signal
 
 
-Variable = Signal | Latch | Afterstate | Difference
+Variable = Signal | Latch | Filled | Afterstate | Difference
 State = Signal | Latch
 """A variable that persists from step to step, and so needs transitions of its own."""
 
@@ -66,6 +73,8 @@ def states_of(*variables: Variable) -> tuple[State, ...]:
             found += [variable.afterstate.origin, variable.less]
         elif isinstance(variable, Afterstate):
             found.append(variable.origin)
+        elif isinstance(variable, Filled):
+            found.append(variable.latch)
         elif variable not in (ACTION, REWARD):
             found.append(variable)
     return tuple(dict.fromkeys(found))
