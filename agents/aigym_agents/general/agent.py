@@ -15,8 +15,7 @@ class GeneralAgent:
     def __init__(self, briefing: Briefing, **settings: Any) -> None:
         self.settings = GeneralSettings.of(settings)
         self.senses = Senses(briefing.observation_space)
-        self.h = list(train(briefing, self.settings))
-        self.model = self.h[-1][0]
+        self.model, self.learning_curve = train(briefing, self.settings)
         self.player = Player(self.model, self.settings)
 
     def __deepcopy__(self, memo):

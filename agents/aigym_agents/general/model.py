@@ -8,7 +8,7 @@ from aigym_agents.general.experience import Experience, Vocabulary
 from aigym_agents.general.rewards import Priors, Structure
 from aigym_agents.general.search import Search
 from aigym_agents.general.settings import GeneralSettings
-from aigym_agents.general.transitions import Table, learn_transitions
+from aigym_agents.general.transitions import Table, learn_exceptions, learn_transitions
 from aigym_agents.general.variables import State, states_of
 
 
@@ -21,12 +21,14 @@ class Model:
     ending: Table
     values: dict[State, np.ndarray]
     """Those that each state variable took in training, the commonest first."""
+    exceptions: np.ndarray
+    """See `learn_exceptions`."""
 
 
-def learn_model(experience: Experience, settings: GeneralSettings, last: Structure) -> Model:
-    """The search for the reward's structure starts from `last`."""
+def learn_model(experience: Experience, settings: GeneralSettings, last: Structure | None) -> Model:
+    """The search for the reward's structure starts from `last`, among others."""
     search = Search(experience, settings)
-    reward = search.best(last)
+    reward = search.best(last or Structure())
     transitions, ending = learn_transitions(experience, search.grammar, states_of(*reward.parents))
     counts = {state: np.bincount(experience.column(state)) for state in transitions}
     values = {
@@ -34,4 +36,5 @@ def learn_model(experience: Experience, settings: GeneralSettings, last: Structu
         for state, own in counts.items()
     }
     priors = search.fit.priors(reward)
-    return Model(experience.vocabulary, reward, priors, transitions, ending, values)
+    exceptions = learn_exceptions(experience, transitions, values)
+    return Model(experience.vocabulary, reward, priors, transitions, ending, values, exceptions)

@@ -14,10 +14,13 @@ import numpy as np
 from aigym.jit import compiled, jitable
 from aigym_agents.engine.tables import NOVELTIES, novelty_potential
 from aigym_agents.general.rewards import CONCENTRATIONS, FIXED, blend
+from aigym_agents.maths import TIE, largest
 
 REGION, HORIZON = 512, 32
 """The most states and steps that a plan covers."""
 _LONGEST = 5 * HORIZON
+_DEPTH, _PATHS = 6, 400
+"""How far `refine` looks, and the most steps that it tries for each action."""
 _EDGES = 2**15
 _LIKELY, _POSSIBLE, _NEGLIGIBLE = 0.5, 0.1, 1e-3
 """A plan first takes in the states behind likely steps, and then those behind possible ones."""
@@ -47,6 +50,7 @@ class Process(NamedTuple):
     """(levels,) in nats."""
     curiosity: float
     """The weight of novelty."""
+    discount: float
     fan: np.ndarray
     weight: np.ndarray
     """Both (states, actions, levels). The weight is the discount × the chance of going on."""
@@ -77,6 +81,12 @@ class Memory(NamedTuple):
     """(REGION,) the plan's states."""
     worth: np.ndarray
     """(REGION, actions) negative expected free energy."""
+    likeliest: np.ndarray
+    """(REGION, actions) the state that most probably follows."""
+    likelihood: np.ndarray
+    """(REGION, actions) its chance, discounted."""
+    spent: np.ndarray
+    """(cells,) the part of a cell's gain that one usual outcome would use up."""
 
     @classmethod
     def blank(cls, process: Process, visits: np.ndarray) -> "Memory":
@@ -89,6 +99,9 @@ class Memory(NamedTuple):
             np.full(states, REGION, np.int16),
             np.zeros(REGION, np.int64),
             np.zeros((REGION, actions)),
+            np.zeros((REGION, actions), np.int64),
+            np.zeros((REGION, actions)),
+            np.zeros(len(process.pool)),
         )
 
 
@@ -119,8 +132,11 @@ def novelty(chances: np.ndarray, total: float) -> float:
 def _appraise(process: Process, memory: Memory, cell: int, chances: np.ndarray) -> float:
     total = _expect(process, memory, cell, chances)
     gain = process.curiosity * novelty(chances, total) if total < FIXED else 0.0
+    usual = 0
     for level in range(len(chances)):
         gain += chances[level] * process.utility[level]
+        usual = level if chances[level] > chances[usual] else usual
+    memory.spent[cell] = max(gain - process.utility[usual], 0) if total < 1 else 0.0
     return gain
 
 
@@ -189,6 +205,7 @@ def plan(process: Process, memory: Memory, origin: int) -> None:
                 appraised += 1
                 slots[cell] = appraised
             value = gains[slots[cell] - 1]
+            memory.likelihood[done, action] = 0.0
             if len(memory.visits):
                 for table in range(process.rows.shape[2]):
                     visits = memory.visits[process.rows[state, action, table]]
@@ -201,6 +218,8 @@ def plan(process: Process, memory: Memory, origin: int) -> None:
                     continue
                 for entry in range(process.starts[fan], process.starts[fan + 1]):
                     target, share = process.targets[entry], weight * process.chances[entry]
+                    if share > memory.likelihood[done, action]:
+                        memory.likelihood[done, action], memory.likeliest[done, action] = share, target
                     if share > _NEGLIGIBLE and edges < _EDGES:
                         choices[edges], ends[edges], weights[edges] = done * actions + action, target, share
                         edges += 1
@@ -254,3 +273,45 @@ def _sweep(
         # Where prospects are worse than the priors', a short plan would stall until its horizon.
         if change < _NOTICEABLE or (sweep >= HORIZON and excess[0] > min(last - _NEGLIGIBLE, 0)):
             break
+
+
+@compiled
+def refine(process: Process, memory: Memory, origin: int, worth: np.ndarray) -> None:
+    """Writes the (actions,) worth at `origin`, allowing for what the next few steps will teach.
+
+    A plan holds beliefs fixed, so it would try one uncertain cell again and again. This searches
+    the likeliest paths for the one that falls least short of the plan, when a cell gives its gain
+    only once. A path can only fall further short, so most are cut off early.
+    """
+    actions = len(worth)
+    states, cells, tried = np.empty((3, _DEPTH), np.int64)
+    weights, losses, bests = np.empty((3, _DEPTH))
+    # A repeat must cost less than a step's delay, or the best path would put off every try.
+    most = max((1 - process.discount) * largest(memory.worth[memory.rank[origin]]), 0) / 2
+    for first in range(actions):
+        states[0], tried[0], weights[0], losses[0] = origin, first, 1.0, 0.0
+        bests[0] = memory.worth[memory.rank[origin], first]
+        depth, steps, least = 0, 0, math.inf
+        while (depth > 0 or steps == 0) and steps < _PATHS and least > TIE:
+            if tried[depth] == actions:
+                depth -= 1
+                continue
+            action, here = tried[depth], memory.rank[states[depth]]
+            tried[depth] += 1
+            steps += 1
+            cells[depth] = cell = process.cell[states[depth], action]
+            loss = bests[depth] - memory.worth[here, action]
+            for earlier in range(depth):
+                if cells[earlier] == cell:
+                    loss += min(memory.spent[cell], most)
+                    break
+            loss = losses[depth] + weights[depth] * loss
+            ahead, chance = memory.likeliest[here, action], memory.likelihood[here, action]
+            if depth + 1 == _DEPTH or chance < _LIKELY or memory.rank[ahead] == REGION:
+                least = min(least, loss)
+            elif loss < least:
+                depth += 1
+                states[depth], tried[depth], losses[depth] = ahead, 0, loss
+                weights[depth] = weights[depth - 1] * chance
+                bests[depth] = largest(memory.worth[memory.rank[ahead]])
+        worth[first] = bests[0] - least

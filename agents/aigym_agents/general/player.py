@@ -29,6 +29,7 @@ class Player:
         self._level_of = functools.lru_cache(64)(lambda paid: int(model.vocabulary.level_of(paid)))
         blank = planning.Memory.blank(self.process, self._visits)
         self._plan = specialised(planning.plan, self.process, blank, 0)
+        self._refine = specialised(planning.refine, self.process, blank, 0, np.empty(1))
         self._count = specialised(planning.count, self.process, blank, 0, 0, 0)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Player":
@@ -69,7 +70,9 @@ class Player:
         if self._stale or self.memory.rank[self.state] >= planning.REGION // 2:
             self._plan(self.process, self.memory, self.state)
             self._stale = False
-        return self.memory.worth[self.memory.rank[self.state]]
+        worth = np.empty(self.model.vocabulary.actions)
+        self._refine(self.process, self.memory, self.state, worth)
+        return worth
 
     def act(self) -> int:
         worth = self.worth().tolist()

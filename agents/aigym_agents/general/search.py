@@ -14,15 +14,17 @@ from aigym_agents.general.rewards import FIXED, RewardFit, Structure
 from aigym_agents.general.settings import GeneralSettings
 from aigym_agents.general.variables import ACTION, REWARD, Filled, Latch, Variable, states_of
 
-MAX_PARENTS = 5
+MAX_PARENTS = 4
 MAX_STATES, MAX_CELLS = 2**15, 2**16
 MAX_CHOICES = 2**18
 """States × actions."""
 _POOLINGS = (1.0, 3.0, 10.0)
-_NATS = 20.0
+_NATS = 10.0
 """What a parent must gain. A latch must gain half as much again, and any other part half."""
 _HEATS = ((4_000, 15_000, 400), (15_000, 40_000, 1_500))
 """The least and most rows of each heat of a race, and the unusual rewards that are enough."""
+_PLACES = (40, 6, 6)
+"""How many go on from each heat. The last is on all the rows."""
 _RARE = 10
 """With fewer unusual rewards than this, nothing can be ruled out as their cause."""
 _MOST_MOVES = 8
@@ -63,16 +65,23 @@ class Search:
         ]
         seed = self._race([Structure(), *seeds])[0]
         last = last if self._allowed(last, 2) else seed
-        # Pools and clearing can mimic a missing parent, so one climb goes without them.
-        plain = self._climb(min(seed, _plain(last), key=self._final_cost), polish=False)
-        start = min(map(self._polished, (plain, seed, last)), key=self._final_cost)
-        return self._climb(start, polish=True)
+        variables = [*self.grammar.signals, *self.grammar.moves, *self.grammar.latches]
+        # The first parent to be added decides which others help, so several are followed up, with
+        # a shortlist. Pools and clearing can mimic a missing parent, so these climbs go without.
+        promising = self._heat(_additions(seed, variables), 0)
+        shortlist = [*dict.fromkeys(each.parents[-1] for each in promising)]
+        firsts = {frozenset(each.parents): each for each in self._heat(promising, 1)[::-1]}
+        climbs = [self._climb(each, shortlist) for each in (seed, *firsts.values(), _plain(last))]
+        starts = (min(climbs, key=self._final_cost), seed, last)
+        best = min(map(self._polished, starts), key=self._final_cost)
+        return self._climb(best, variables, polish=True)
 
-    def _climb(self, best: Structure, polish: bool) -> Structure:
+    def _climb(self, best: Structure, variables: list[Variable], polish: bool = False) -> Structure:
         """Adds a parent, or swaps one, for as long as that helps."""
         for _ in range(_MOST_MOVES):
-            grown = self._race(self._additions(best))
+            grown = self._race(_additions(best, variables))
             swaps = [_without(each, parent) for each in grown for parent in best.parents]
+            grown = [each for each in grown if len(each.parents) <= MAX_PARENTS]
             better = min([best, *grown, *self._race(swaps, first_heat=1)], key=self._final_cost)
             if better == best:
                 break
@@ -83,7 +92,7 @@ class Search:
         """As many keys as fit, so that novelty has all of them to explore."""
         keys = [signal for signal in self.grammar.signals if signal.kind in ("key", "place")]
         best = Structure((ACTION,), (ACTION,))
-        for key in sorted(keys, key=self._experience.vocabulary.size, reverse=True):
+        for key in sorted(keys, key=self._experience.vocabulary.size, reverse=True)[: MAX_PARENTS - 1]:
             wider = Structure((*best.parents, key), (*best.parents, key))
             best = wider if self._allowed(wider, 2) else best
         return best
@@ -95,13 +104,6 @@ class Search:
             if better == best:
                 return best
             best = better
-
-    def _additions(self, structure: Structure) -> Iterator[Structure]:
-        for variable in (*self.grammar.signals, *self.grammar.moves, *self.grammar.latches):
-            if variable not in structure.parents:
-                grown = replace(structure, parents=(*structure.parents, variable))
-                for view in _views(variable)[-2:]:
-                    yield replace(grown, grouped_by=(*grown.grouped_by, *view))
 
     def _changes(self, structure: Structure) -> Iterator[Structure]:
         parents = structure.parents
@@ -126,28 +128,34 @@ class Search:
 
     def _race(self, structures: Iterable[Structure], first_heat: int = 0) -> list[Structure]:
         """The best few, in order."""
-        field = list(dict.fromkeys(structures))
-        for heat, places in list(enumerate((40, 6, 6)))[first_heat:]:
-            field = [each for each in field if self._allowed(each, heat)]
-            field = sorted(field, key=functools.partial(self._cost, heat=heat))[:places]
-        return field
+        return functools.reduce(self._heat, range(first_heat, len(_PLACES)), list(structures))
+
+    def _heat(self, structures: Iterable[Structure], heat: int) -> list[Structure]:
+        field = [each for each in dict.fromkeys(structures) if self._allowed(each, heat)]
+        if len(field) <= _PLACES[heat] and heat < 2:
+            return field
+        return sorted(field, key=lambda each: self._cost(each, heat))[: _PLACES[heat]]
 
     def _allowed(self, structure: Structure, heat: int) -> bool:
         experience, parents = self._fits[heat].experience, structure.parents
-        return (
-            len(parents) <= MAX_PARENTS
-            and math.prod(experience.codes(parent)[1] for parent in parents) <= MAX_CELLS
-            and fits(experience, parents)
-        )
+        cells = math.prod(experience.codes(parent)[1] for parent in parents)
+        return cells <= MAX_CELLS and fits(experience, parents)
 
     def _final_cost(self, structure: Structure) -> float:
-        return self._cost(structure, heat=2)
+        return self._cost(structure, 2)
 
     def _uncached_cost(self, structure: Structure, heat: int) -> float:
         """-ln P(rewards, structure), up to a constant."""
         parts = sum(1 + 0.5 * isinstance(parent, Latch) for parent in structure.parents)
         parts += 0.5 * (structure.rivals + bool(structure.cleared_by) + (structure.pooling < FIXED))
         return _NATS * parts - self._fits[heat].log_evidence(structure)
+
+
+def _additions(structure: Structure, variables: list[Variable]) -> Iterator[Structure]:
+    for variable in variables:
+        for view in _views(variable) * (variable not in structure.parents):
+            parents, grouped = (*structure.parents, variable), (*structure.grouped_by, *view)
+            yield replace(structure, parents=parents, grouped_by=grouped)
 
 
 def _views(parent: Variable) -> list[tuple[Variable, ...]]:

@@ -9,13 +9,14 @@ import numpy as np
 from aigym.jit import compiled
 from aigym_agents.general.experience import Experience
 from aigym_agents.general.grammar import Grammar
-from aigym_agents.general.search import MAX_PARENTS, fits
-from aigym_agents.general.variables import REWARD, Latch, State, Variable, states_of
+from aigym_agents.general.search import fits
+from aigym_agents.general.variables import ACTION, REWARD, Latch, State, Variable, states_of
 
 UNCHANGED = -1
 _CONCENTRATION = 0.3
 _NATS, _PER_STATE = 8.0, 1.25
 """What a parent must gain, and the factor by which one that enlarges the state must cut the cost."""
+_MOST_PARENTS = 5
 _SEARCHED = 30_000
 """The most steps on which a state variable's parents are compared."""
 
@@ -52,15 +53,65 @@ def _add_tables(
     states = states_of(*tables, *needed)
     while len(tables) < len(states):
         state = states[len(tables)]
-        column = experience.column(state)
-        ahead = column[steps + 1]
-        codings = [ahead, np.where(ahead == column[steps], UNCHANGED, ahead)]
         # A latch that looks back is filled from the one that looks back less.
         looks_back = isinstance(state, Latch) and state.back
         extra = [dataclasses.replace(state, back=state.back - 1)] if looks_back else []
         learner = _Learner(experience, grammar, states, steps, *extra, searched=_SEARCHED)
-        tables[state] = learner.table(codings)
+        tables[state] = learner.table(_codings(experience.column(state), steps))
         states = states_of(*states, *tables[state].parents)
+
+
+def learn_exceptions(
+    experience: Experience, tables: dict[State, Table], values: dict[State, np.ndarray]
+) -> np.ndarray:
+    """The steps that the tables clearly mispredict, as where variables move together.
+
+    A plan would seek out such errors, so there it uses the counts of the whole next state.
+
+    Args:
+        tables: from `learn_transitions`.
+        values: those of each state variable. A state's number has their indices as its digits.
+
+    Returns:
+        (entries, 3): an index into the flat (states, actions, levels), a next state, and a count.
+    """
+    steps = np.flatnonzero(experience.usable & ~experience.log.endings)
+    vocabulary, state, size = experience.vocabulary, np.zeros(len(experience), int), 1
+    surprise = np.zeros(len(steps))
+    for variable, table in tables.items():
+        column, own = experience.column(variable), values[variable]
+        state, size = state * len(own) + indices_of(own, vocabulary.size(variable))[column], size * len(own)
+        rows = np.broadcast_to(vocabulary.joint(table.parents, experience.column), len(experience))
+        ahead = _codings(column, steps)[int((table.values == UNCHANGED).any())]
+        surprise += _tally(rows[steps], ahead)[-1]
+    flat = state * vocabulary.actions * len(vocabulary.levels)
+    flat = (flat + vocabulary.joint((ACTION, REWARD), experience.column))[steps]
+    rows, ahead, counts, least = _tally(flat, state[steps + 1])
+    _, entry, widths = np.unique(rows, return_inverse=True, return_counts=True)
+    _, step, totals = np.unique(flat, return_inverse=True, return_counts=True)
+    clear = np.bincount(step, surprise - least) > _NATS + widths * np.log(totals) / 2
+    return np.stack([rows, ahead, counts], axis=1)[clear[entry]]
+
+
+def _codings(column: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
+    """Two ways to write a variable's next values."""
+    ahead = column[steps + 1]
+    return [ahead, np.where(ahead == column[steps], UNCHANGED, ahead)]
+
+
+def _tally(rows: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The distinct pairs of row and value, their counts, and -ln of each step's share of its row."""
+    known, row, totals = np.unique(rows, return_inverse=True, return_counts=True)
+    span = int(values.max(initial=0)) + 2
+    pairs, pair, counts = np.unique(row * span + values + 1, return_inverse=True, return_counts=True)
+    return known[pairs // span], pairs % span - 1, counts, np.log(totals[row] / counts[pair])
+
+
+def indices_of(values: np.ndarray, size: int) -> np.ndarray:
+    """(size,) each possible value's index in `values`, or 0 for one that is not there."""
+    indices = np.zeros(size, int)
+    indices[values] = np.arange(len(values))
+    return indices
 
 
 class _Learner:
@@ -85,10 +136,8 @@ class _Learner:
         best = min(range(len(codings)), key=lambda number: climbs[number][0])
         parents, experience = climbs[best][1], self._experience
         rows = experience.vocabulary.joint(parents, experience.column)
-        rows, own = np.unique(np.broadcast_to(rows, len(experience))[self._steps], return_inverse=True)
-        span = int(codings[best].max(initial=0)) + 2
-        pairs, counts = np.unique(own * span + codings[best] + 1, return_counts=True)
-        return Table(parents, rows[pairs // span], pairs % span - 1, counts)
+        rows = np.broadcast_to(rows, len(experience))[self._steps]
+        return Table(parents, *_tally(rows, codings[best])[:3])
 
     def _climb(self, values: np.ndarray) -> tuple[float, tuple[Variable, ...]]:
         overall = np.bincount(values, minlength=1) / max(len(values), 1)
@@ -96,7 +145,7 @@ class _Learner:
 
         @functools.cache
         def cost(parents: tuple[Variable, ...]) -> float:
-            if len(parents) > MAX_PARENTS or not fits(self._experience, (*self._states, *parents)):
+            if len(parents) > _MOST_PARENTS or not fits(self._experience, (*self._states, *parents)):
                 return math.inf
             rows = self._experience.vocabulary.joint(parents, self._sampled) + np.zeros_like(values)
             surprise = _surprise(rows, values, overall, np.zeros((slots, 2), np.int64))

@@ -10,7 +10,7 @@ from scipy import sparse
 from aigym_agents.general.model import Model
 from aigym_agents.general.planning import Process, appraise_all
 from aigym_agents.general.settings import GeneralSettings
-from aigym_agents.general.transitions import UNCHANGED, Table
+from aigym_agents.general.transitions import UNCHANGED, Table, indices_of
 from aigym_agents.general.variables import ACTION, LAST_REWARD, REWARD, Latch, Signal, State, Variable
 
 MAX_EDGES = 2**21
@@ -57,9 +57,7 @@ class _Grid:
 
     def code_of(self, state: State) -> np.ndarray:
         """By value. One that training never showed counts as the commonest."""
-        codes, values = np.zeros(self.model.vocabulary.size(state), int), self.model.values[state]
-        codes[values] = np.arange(len(values))
-        return codes
+        return indices_of(self.model.values[state], self.model.vocabulary.size(state))
 
 
 def unroll(model: Model, settings: GeneralSettings) -> Unrolled:
@@ -87,6 +85,7 @@ def unroll(model: Model, settings: GeneralSettings) -> Unrolled:
         clearing=cleared_by.value if cleared_by and cleared_by.signal == LAST_REWARD else -1,
         utility=settings.preference * levels / (np.ptp(levels) or abs(levels[0]) or 1),
         curiosity=float(settings.novelty),
+        discount=settings.discount,
         fan=fan,
         weight=settings.discount * (1 - _ending(grid)),
         starts=edges.indptr.astype(np.int64),
@@ -164,7 +163,12 @@ def _fans(grid: _Grid, live: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
         widest //= 2
     factors = [_likeliest(matrix, widest)[used[first]] for used, matrix in parts]
     edges = functools.reduce(_row_products, factors, sparse.csr_array(np.ones((len(first), 1))))
-    return fan.reshape(grid.shape), edges
+    step, ahead, counts = grid.model.exceptions.T
+    steps, own = np.unique(step, return_inverse=True)
+    chances = counts / np.bincount(own, counts)[own]
+    excepted = sparse.csr_array((chances, (own, ahead)), shape=(len(steps), edges.shape[1]))
+    fan[steps] = edges.shape[0] + np.arange(len(steps))
+    return fan.reshape(grid.shape), sparse.vstack([edges, excepted], "csr")
 
 
 def _likeliest(matrix: sparse.csr_array, width: int) -> sparse.csr_array:
