@@ -18,7 +18,7 @@ from aigym_agents.maths import TIE, largest
 
 REGION, HORIZON = 512, 32
 """The most states and steps that a plan covers."""
-_LONGEST = 5 * HORIZON
+_LONGEST = 3 * HORIZON
 _DEPTH, _PATHS = 6, 400
 """How far `refine` looks, and the most steps that it tries for each action."""
 _EDGES = 2**15
@@ -44,6 +44,7 @@ class Process(NamedTuple):
     concentrations: np.ndarray
     """(cells, 2)"""
     pooling: float
+    rivals: bool
     clearing: int
     """The level of reward that clears the cells' counts, or -1."""
     utility: np.ndarray
@@ -106,14 +107,20 @@ class Memory(NamedTuple):
 
 
 @jitable
+def _rivalled(process: Process, memory: Memory, cell: int) -> int:
+    return int(memory.won[process.context[cell]] and memory.counts[cell, -2] == 0)
+
+
+@jitable
 def _expect(process: Process, memory: Memory, cell: int, chances: np.ndarray) -> float:
     """Writes the chance of each level of reward, and returns the belief's total count."""
     total, pool = len(chances), process.pool[cell]
-    rivalled = int(memory.won[process.context[cell]] and memory.counts[cell, total - 1] == 0)
+    rivalled = _rivalled(process, memory, cell)
     concentration = process.concentrations[cell, rivalled]
     for level in range(total):
         prior = process.means[cell, rivalled, level]
-        prior = blend(memory.pooled[pool, level], memory.pooled[pool, total], prior, process.pooling)
+        if not rivalled:
+            prior = blend(memory.pooled[pool, level], memory.pooled[pool, total], prior, process.pooling)
         chances[level] = blend(memory.counts[cell, level], memory.counts[cell, total], prior, concentration)
     return memory.counts[cell, total] + concentration
 
@@ -160,20 +167,19 @@ def count(process: Process, memory: Memory, state: int, action: int, level: int)
     pool, context = process.pool[cell], process.context[cell]
     before, after = np.empty(total), np.empty(total)
     _expect(process, memory, cell, before)
-    rivalled = int(memory.won[context] and memory.counts[cell, total - 1] == 0)
-    certain = process.concentrations[cell, rivalled] == _CERTAIN and memory.counts[cell, total]
-    if certain and memory.counts[cell, level] == 0:
+    certain = process.concentrations[cell, _rivalled(process, memory, cell)] == _CERTAIN
+    if certain and memory.counts[cell, total] > memory.counts[cell, level] == 0:
         # What should have been fixed has changed, so the counts of its context are out of date.
         for other in range(len(process.context)):
             if process.context[other] == context:
                 memory.counts[other] = 0
         memory.won[context] = False
-    if memory.counts[cell, level] == 0:
+    if memory.counts[cell, level] == 0 and not _rivalled(process, memory, cell):
         memory.pooled[pool, level] += 1
         memory.pooled[pool, total] += 1
     memory.counts[cell, level] += 1
     memory.counts[cell, total] += 1
-    moved = level == total - 1 and not memory.won[context]
+    moved = process.rivals and level == total - 1 and not memory.won[context]
     memory.won[context] |= moved
     _expect(process, memory, cell, after)
     if len(memory.visits):
@@ -193,7 +199,7 @@ def plan(process: Process, memory: Memory, origin: int) -> None:
     beliefs, gains = np.empty((REGION * actions, levels)), np.empty(REGION * actions)
     slots = np.zeros(len(process.pool), np.int32)
     waiting = np.empty(_EDGES, np.int64)
-    choices, ends, weights = np.empty(_EDGES, np.int32), np.empty(_EDGES, np.int32), np.empty(_EDGES)
+    choices, ends, weights = np.empty(_EDGES, np.uint32), np.empty(_EDGES, np.uint32), np.empty(_EDGES)
     region[0], rank[origin] = origin, 0
     size, done, queued, admitted, edges, appraised = 1, 0, 0, 0, 0, 0
     while done < size:
@@ -261,13 +267,14 @@ def _sweep(
     for sweep in range(_LONGEST):
         change, last = 0.0, excess[0]
         for number in range(len(region)):
-            best = -math.inf
-            for choice in range(number * actions, (number + 1) * actions):
-                best = max(best, flat[choice])
-                flat[choice] = base[choice]
+            best = worth[number, 0]
+            for action in range(1, actions):
+                best = max(best, worth[number, action])
             best -= values[region[number]]
             change = max(change, abs(best - excess[number]))
             excess[number] = best
+        for choice in range(len(flat)):
+            flat[choice] = base[choice]
         for edge in range(len(choices)):
             flat[choices[edge]] += weights[edge] * excess[ends[edge]]
         # Where prospects are worse than the priors', a short plan would stall until its horizon.

@@ -37,7 +37,10 @@ class Structure:
     cleared_by: Event | None = None
     """What empties the cells' counts, besides a new episode."""
     rivals: bool = False
-    """Whether the prior changes once some action has won the best reward in the same context."""
+    """Whether a cell leaves its pool and takes another prior, once a rival has won the best reward.
+
+    Rivals are cells that differ only in the parents that depend on the action.
+    """
 
     @property
     def context(self) -> tuple[Variable, ...]:
@@ -182,7 +185,7 @@ def _count(
         rivalled = rivals and won[context] == era and cells[cell, total - 1] == 0
         group = 2 * indices[2, row] + rivalled
         own, owns = cells[cell, level], cells[cell, total]
-        shared, shareds = pools[pool, level], pools[pool, total]
+        shared, shareds = (0, 0) if rivalled else (pools[pool, level], pools[pool, total])
         leaning, least = overall[level], 1.0
         for each in range(4):
             concentration = concentrations[each]
@@ -199,8 +202,9 @@ def _count(
             for each in range(4):
                 logs[group, each] += math.log(products[group, each])
                 products[group, each] = 1.0
-        pools[pool, level] += own == 0
-        pools[pool, total] += own == 0
+        if own == 0 and not rivalled:
+            pools[pool, level] += 1
+            pools[pool, total] += 1
         cells[cell, level] += 1
         cells[cell, total] += 1
         if level == total - 1:

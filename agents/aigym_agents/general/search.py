@@ -29,6 +29,9 @@ _RARE = 10
 """With fewer unusual rewards than this, nothing can be ruled out as their cause."""
 _MOST_MOVES = 8
 
+View = tuple[Variable, ...]
+"""No variable, or one."""
+
 
 def fits(experience: Experience, variables: Iterable[Variable]) -> bool:
     """Whether a plan can cover all the states that these variables need."""
@@ -112,6 +115,9 @@ class Search:
         ]
         smaller = [_without(structure, parent) for parent in parents]
         yield from smaller
+        for old, new in itertools.product(parents, self.grammar.latches):
+            if isinstance(old, Latch) and new.when == old.when and new not in parents:
+                yield _replaced(structure, dict(zip(_views(old), _views(new), strict=True)))
         for views in itertools.product(*map(_views, parents)):
             yield replace(structure, grouped_by=sum(views, ()))
         if not self._counts:
@@ -158,7 +164,7 @@ def _additions(structure: Structure, variables: list[Variable]) -> Iterator[Stru
             yield replace(structure, parents=parents, grouped_by=grouped)
 
 
-def _views(parent: Variable) -> list[tuple[Variable, ...]]:
+def _views(parent: Variable) -> list[View]:
     """How a prior may depend on a parent, from least to most."""
     return [(), *[(Filled(parent),)] * isinstance(parent, Latch), (parent,)]
 
@@ -168,7 +174,12 @@ def _plain(structure: Structure) -> Structure:
 
 
 def _without(structure: Structure, parent: Variable) -> Structure:
+    return _replaced(structure, dict.fromkeys(_views(parent), ()))
+
+
+def _replaced(structure: Structure, views: dict[View, View]) -> Structure:
     parents, pooled, grouped = (
-        tuple(each for each in variables if (each,) not in _views(parent)) for variables in structure.indices[:3]
+        tuple(new for old in variables for new in views.get((old,), (old,)))
+        for variables in structure.indices[:3]
     )
     return replace(structure, parents=parents, pooled_by=pooled, grouped_by=grouped)

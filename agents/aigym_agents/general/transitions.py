@@ -10,7 +10,7 @@ from aigym.jit import compiled
 from aigym_agents.general.experience import Experience
 from aigym_agents.general.grammar import Grammar
 from aigym_agents.general.search import fits
-from aigym_agents.general.variables import ACTION, REWARD, Latch, State, Variable, states_of
+from aigym_agents.general.variables import ACTION, REWARD, State, Variable, states_of
 
 UNCHANGED = -1
 _CONCENTRATION = 0.3
@@ -53,10 +53,7 @@ def _add_tables(
     states = states_of(*tables, *needed)
     while len(tables) < len(states):
         state = states[len(tables)]
-        # A latch that looks back is filled from the one that looks back less.
-        looks_back = isinstance(state, Latch) and state.back
-        extra = [dataclasses.replace(state, back=state.back - 1)] if looks_back else []
-        learner = _Learner(experience, grammar, states, steps, *extra, searched=_SEARCHED)
+        learner = _Learner(experience, grammar, states, steps, _SEARCHED)
         tables[state] = learner.table(_codings(experience.column(state), steps))
         states = states_of(*states, *tables[state].parents)
 
@@ -121,11 +118,10 @@ class _Learner:
         grammar: Grammar,
         states: tuple[State, ...],
         steps: np.ndarray,
-        *extra: Variable,
         searched: int | None = None,
     ) -> None:
         self._experience, self._states, self._steps = experience, states, steps
-        self._candidates = [*dict.fromkeys([*states, *grammar.moves, REWARD, *grammar.signals, *extra])]
+        self._candidates = [*dict.fromkeys([*states, *grammar.moves, REWARD, *grammar.signals])]
         self._stride = max(math.ceil(len(steps) / (searched or math.inf)), 1)
         sample = steps[:: self._stride]
         self._sampled = functools.cache(lambda variable: experience.column(variable)[sample])

@@ -82,6 +82,7 @@ def unroll(model: Model, settings: GeneralSettings) -> Unrolled:
         means=priors.means[group.ravel()[first]],
         concentrations=priors.concentrations[group.ravel()[first]],
         pooling=float(reward.pooling),
+        rivals=reward.rivals,
         clearing=cleared_by.value if cleared_by and cleared_by.signal == LAST_REWARD else -1,
         utility=settings.preference * levels / (np.ptp(levels) or abs(levels[0]) or 1),
         curiosity=float(settings.novelty),

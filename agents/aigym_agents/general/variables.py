@@ -66,7 +66,10 @@ State = Signal | Latch
 
 
 def states_of(*variables: Variable) -> tuple[State, ...]:
-    """What must be known, with the action and its reward, to work these out."""
+    """What must be known, with the action and its reward, to work these out.
+
+    A latch that looks back is filled from the one that looks back less, and so needs it too.
+    """
     found: list[State] = []
     for variable in variables:
         if isinstance(variable, Difference):
@@ -75,6 +78,9 @@ def states_of(*variables: Variable) -> tuple[State, ...]:
             found.append(variable.origin)
         elif isinstance(variable, Filled):
             found.append(variable.latch)
+        elif isinstance(variable, Latch) and variable.back:
+            nearer = dataclasses.replace(variable, back=variable.back - 1)
+            found += [*states_of(nearer if nearer.when or nearer.back else nearer.source), variable]
         elif variable not in (ACTION, REWARD):
             found.append(variable)
     return tuple(dict.fromkeys(found))
