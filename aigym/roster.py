@@ -43,6 +43,13 @@ def _trained(name: str, summary: str, *tasks: object) -> tuple[str, AgentEntry]:
     return name, _entry(summary, "rl", f"aigym_baselines.shipped:{name}", *map(str, tasks))
 
 
+def _anywhere(summary: str, factory: str) -> AgentEntry:
+    """It fits every world, as all are objects."""
+    tasks = (str(task) for suite in (CORE, OPEN, TRANSFER) for task in suite.tasks)
+    entry = _entry(summary, "inference", factory, *tasks)
+    return dataclasses.replace(entry, factories={**entry.factories, "builtins:object": factory})
+
+
 _HAZARDS = tuple(task for task in TASKS if task.startswith("hazard"))
 _BLOCKS = "abcd-repeat", "maze-open", "maze-transfer"
 _ON_CORE = (*CORE.tasks, "hazard-team", *TRANSFER.tasks)
@@ -71,6 +78,7 @@ AGENTS = {
     "aif-bma": _structure("aif-pl with Bayesian model averaging", "AIF_BMA", "rooms", "rule"),
     "polyphonic": _polyphonic("Five voices, mixed by an inferred mode", "POLYPHONIC"),
     "polyphonic-plus": _polyphonic("polyphonic with hazard-weighted routes", "POLYPHONIC_PLUS"),
+    "aif-general": _anywhere("Active inference that learns its own model, for any discrete task", "aigym_agents.general:GeneralAgent"),
     "blind": _entry("reference without the inference that an open world adds", "control", "aigym.tasks.{world}.yardsticks:BLIND", *map(str, OPEN.tasks)),
     "route-rule": _entry("A fixed rule over rl2's tailored hazard inputs, with no learning", "control", "aigym_baselines.control:RouteRule", *_HAZARDS),
     **dict([

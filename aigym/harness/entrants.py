@@ -72,7 +72,7 @@ def fits(agent: object, task: Task) -> bool:
 def _built_in_factory(agent: str, task: Task) -> Factory | str | None:
     if agent in YARDSTICKS:
         return {"random": RandomAgent, "reference": task.reference, "oracle": task.oracle}[agent]
-    worlds = (f"{c.__module__}:{c.__name__}" for c in getattr(task.world_class, "__mro__", ()))
+    worlds = (f"{c.__module__}:{c.__name__}" for c in (task.world_class or object).__mro__)
     return next(filter(None, map(AGENTS[agent].factories.get, worlds)), None)
 
 

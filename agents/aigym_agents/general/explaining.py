@@ -1,14 +1,22 @@
 """A learned model in plain words, and as a graph."""
 
+import functools
 from collections.abc import Iterable
+from pathlib import Path
 
 from aigym_agents.general.experience import Vocabulary
 from aigym_agents.general.model import Model
 from aigym_agents.general.rewards import FIXED
 from aigym_agents.general.transitions import UNCHANGED
-from aigym_agents.general.variables import START, Afterstate, Difference, Event, Filled, Latch, Variable
-
-_ORDINALS = ("last", "last but one")
+from aigym_agents.general.variables import (
+    START,
+    Afterstate,
+    Difference,
+    Event,
+    Filled,
+    Latch,
+    Variable,
+)
 
 
 def name_of(variable: Variable, vocabulary: Vocabulary) -> str:
@@ -16,7 +24,7 @@ def name_of(variable: Variable, vocabulary: Vocabulary) -> str:
         first, second = (name_of(each, vocabulary) for each in (variable.afterstate, variable.less))
         return f"{first} less {second}"
     if isinstance(variable, Filled):
-        return f"having a {name_of(variable.latch, vocabulary)}"
+        return f"whether it has seen {name_of(variable.latch, vocabulary)}"
     if isinstance(variable, Afterstate):
         return f"next {name_of(variable.target, vocabulary)}"
     if isinstance(variable, Latch):
@@ -26,7 +34,8 @@ def name_of(variable: Variable, vocabulary: Vocabulary) -> str:
         if variable.when.signal == START:
             return f"first {source}"
         until = f" since {_event(variable.until, vocabulary)}" if variable.until else ""
-        return f"{source} at the {_ORDINALS[variable.back]} {_event(variable.when, vocabulary)}{until}"
+        event = _event(variable.when, vocabulary) + " but one" * variable.back
+        return f"{source} at the last {event}{until}"
     return vocabulary.names[variable.key] if variable.kind == "key" else variable.kind
 
 
@@ -64,3 +73,34 @@ def describe(model: Model) -> str:
     if model.ending.values.any():
         lines.append(f"The ending depends on {listed(model.ending.parents)}.")
     return "\n".join(lines)
+
+
+def draw(model: Model, path: Path) -> None:
+    """An arrow leads from each parent, on the left, to what it predicts."""
+    from matplotlib.figure import Figure
+
+    name = functools.partial(name_of, vocabulary=model.vocabulary)
+    children = [("reward", model.reward.parents)]
+    children += [
+        (f"then: {name(each)}", table.parents) for each, table in model.transitions.items()
+    ]
+    children += [("ending", model.ending.parents)] * bool(model.ending.values.any())
+    parents = list(dict.fromkeys(parent for _, own in children for parent in own))
+    figure = Figure(figsize=(3, 0.55 * max(len(parents), len(children))))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(1, 0))
+    axes.set_axis_off()
+
+    def node(text: str, side: int, number: int, count: int) -> tuple[float, float]:
+        place = side, (number + 0.5) / count
+        box = {"boxstyle": "round", "facecolor": "whitesmoke", "edgecolor": "grey"}
+        align = ("right", "left")[side]
+        axes.text(*place, text, ha=align, va="center", bbox=box, parse_math=False)
+        return 0.02 + 0.96 * side, place[1]
+
+    tails = {each: node(name(each), 0, n, len(parents)) for n, each in enumerate(parents)}
+    for number, (child, own) in enumerate(children):
+        head = node(child, 1, number, len(children))
+        for parent in own:
+            arrow = {"arrowstyle": "-|>", "color": f"C{number}"}
+            axes.annotate("", head, tails[parent], arrowprops=arrow)
+    figure.savefig(path, dpi=110, bbox_inches="tight")

@@ -108,7 +108,9 @@ class RewardFit:
     def _count(self, structure: Structure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         experience, width = self.experience, len(self._overall) + 1
         if structure.cleared_by not in self._restarts:
-            restarts = np.maximum(2 * experience.column(START), experience.happens(structure.cleared_by))
+            restarts = np.maximum(
+                2 * experience.column(START), experience.happens(structure.cleared_by)
+            )
             self._restarts[structure.cleared_by] = restarts.astype(np.int8)
         indices, sizes = np.zeros((4, len(experience)), np.int32), []
         for index, variables in zip(indices, structure.indices, strict=True):
@@ -189,7 +191,9 @@ def _count(
         leaning, least = overall[level], 1.0
         for each in range(4):
             concentration = concentrations[each]
-            prior = blend(tallies[group, level, each], tallies[group, total, each], leaning, _BACK_OFF)
+            prior = blend(
+                tallies[group, level, each], tallies[group, total, each], leaning, _BACK_OFF
+            )
             pooled = blend(shared, shareds, prior, pooling)
             chance = blend(own, owns, pooled, concentration)
             borrowed = concentration * pooling * prior

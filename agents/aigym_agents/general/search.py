@@ -19,8 +19,11 @@ MAX_STATES, MAX_CELLS = 2**15, 2**16
 MAX_CHOICES = 2**18
 """States × actions."""
 _POOLINGS = (1.0, 3.0, 10.0)
-_NATS = 10.0
-"""What a parent must gain. A latch must gain half as much again, and any other part half."""
+_LEAST_NATS, _NATS_A_ROW = 8.0, 1 / 4_000
+"""What a parent must gain. A latch must gain half as much again, and any other part half.
+
+It grows with the data, in which ever smaller flaws of a good model would call for more parents.
+"""
 _HEATS = ((4_000, 15_000, 400), (15_000, 40_000, 1_500))
 """The least and most rows of each heat of a race, and the unusual rewards that are enough."""
 _PLACES = (40, 6, 6)
@@ -95,7 +98,9 @@ class Search:
         """As many keys as fit, so that novelty has all of them to explore."""
         keys = [signal for signal in self.grammar.signals if signal.kind in ("key", "place")]
         best = Structure((ACTION,), (ACTION,))
-        for key in sorted(keys, key=self._experience.vocabulary.size, reverse=True)[: MAX_PARENTS - 1]:
+        for key in sorted(keys, key=self._experience.vocabulary.size, reverse=True)[
+            : MAX_PARENTS - 1
+        ]:
             wider = Structure((*best.parents, key), (*best.parents, key))
             best = wider if self._allowed(wider, 2) else best
         return best
@@ -154,7 +159,8 @@ class Search:
         """-ln P(rewards, structure), up to a constant."""
         parts = sum(1 + 0.5 * isinstance(parent, Latch) for parent in structure.parents)
         parts += 0.5 * (structure.rivals + bool(structure.cleared_by) + (structure.pooling < FIXED))
-        return _NATS * parts - self._fits[heat].log_evidence(structure)
+        nats = max(_LEAST_NATS, _NATS_A_ROW * len(self._fits[heat].experience))
+        return nats * parts - self._fits[heat].log_evidence(structure)
 
 
 def _additions(structure: Structure, variables: list[Variable]) -> Iterator[Structure]:

@@ -30,6 +30,9 @@ _LONGEST_EPISODE = 2_500
 _MOST_MAPS = 2
 
 
+Report = Callable[[int], None]
+
+
 class Trained(NamedTuple):
     model: Model
     curve: list[tuple[int, float]]
@@ -57,10 +60,9 @@ class _Routine:
         self._routine.rotate()
 
 
-def train(
-    briefing: Briefing, settings: GeneralSettings, report: Callable[[int], None] = lambda _: None
-) -> Trained:
+def train(briefing: Briefing, settings: GeneralSettings, report: Report | None = None) -> Trained:
     """Spends `settings.steps` in one training environment. `report` is told the steps so far."""
+    report = report or (lambda steps: None)
     senses, rng = Senses(briefing.observation_space), np.random.default_rng(briefing.seed)
     actions = checked("The number of actions", briefing.action_space.n, int, (1, MAX_ACTIONS))
     ends = [round(share * settings.steps) for share in _ROUNDS]

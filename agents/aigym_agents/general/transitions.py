@@ -15,7 +15,7 @@ from aigym_agents.general.variables import ACTION, REWARD, State, Variable, stat
 UNCHANGED = -1
 _CONCENTRATION = 0.3
 _NATS, _PER_STATE = 8.0, 1.25
-"""What a parent must gain, and the factor by which one that enlarges the state must cut the cost."""
+"""What a parent must gain, and by what factor one that enlarges the state must cut the cost."""
 _MOST_PARENTS = 5
 _SEARCHED = 30_000
 """The most steps on which a state variable's parents are compared."""
@@ -77,7 +77,10 @@ def learn_exceptions(
     surprise = np.zeros(len(steps))
     for variable, table in tables.items():
         column, own = experience.column(variable), values[variable]
-        state, size = state * len(own) + indices_of(own, vocabulary.size(variable))[column], size * len(own)
+        state, size = (
+            state * len(own) + indices_of(own, vocabulary.size(variable))[column],
+            size * len(own),
+        )
         rows = np.broadcast_to(vocabulary.joint(table.parents, experience.column), len(experience))
         ahead = _codings(column, steps)[int((table.values == UNCHANGED).any())]
         surprise += _tally(rows[steps], ahead)[-1]
@@ -97,10 +100,12 @@ def _codings(column: np.ndarray, steps: np.ndarray) -> list[np.ndarray]:
 
 
 def _tally(rows: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The distinct pairs of row and value, their counts, and -ln of each step's share of its row."""
+    """The distinct (row, value) pairs, their counts, and -ln of each step's share of its row."""
     known, row, totals = np.unique(rows, return_inverse=True, return_counts=True)
     span = int(values.max(initial=0)) + 2
-    pairs, pair, counts = np.unique(row * span + values + 1, return_inverse=True, return_counts=True)
+    pairs, pair, counts = np.unique(
+        row * span + values + 1, return_inverse=True, return_counts=True
+    )
     return known[pairs // span], pairs % span - 1, counts, np.log(totals[row] / counts[pair])
 
 
@@ -141,7 +146,9 @@ class _Learner:
 
         @functools.cache
         def cost(parents: tuple[Variable, ...]) -> float:
-            if len(parents) > _MOST_PARENTS or not fits(self._experience, (*self._states, *parents)):
+            if len(parents) > _MOST_PARENTS or not fits(
+                self._experience, (*self._states, *parents)
+            ):
                 return math.inf
             rows = self._experience.vocabulary.joint(parents, self._sampled) + np.zeros_like(values)
             surprise = _surprise(rows, values, overall, np.zeros((slots, 2), np.int64))
@@ -160,7 +167,9 @@ class _Learner:
 
 
 @compiled
-def _surprise(rows: np.ndarray, values: np.ndarray, overall: np.ndarray, slots: np.ndarray) -> float:
+def _surprise(
+    rows: np.ndarray, values: np.ndarray, overall: np.ndarray, slots: np.ndarray
+) -> float:
     """-ln P(values | rows) under a Dirichlet for each row, with `overall` as its mean.
 
     The counts are in a hash table: `slots` is (a power of 2, 2), for a key and its count.

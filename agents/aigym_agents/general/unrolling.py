@@ -7,11 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from aigym_agents.general.beliefs import Process, appraise_all
 from aigym_agents.general.model import Model
-from aigym_agents.general.planning import Process, appraise_all
 from aigym_agents.general.settings import GeneralSettings
 from aigym_agents.general.transitions import UNCHANGED, Table, indices_of
-from aigym_agents.general.variables import ACTION, LAST_REWARD, REWARD, Latch, Signal, State, Variable
+from aigym_agents.general.variables import (
+    ACTION,
+    LAST_REWARD,
+    REWARD,
+    Latch,
+    Signal,
+    State,
+    Variable,
+)
 
 MAX_EDGES = 2**21
 """Beyond this, each variable keeps only its likeliest next values."""
@@ -96,6 +104,8 @@ def unroll(model: Model, settings: GeneralSettings) -> Unrolled:
         fan_values=np.zeros(edges.shape[0]),
         rows=rows,
     )
+    # Kernels take their arguments' layout on trust.
+    process = Process(*(np.ascontiguousarray(each) if np.ndim(each) else each for each in process))
     _solve(process, edges, chances)
     offsets = [
         (grid.code_of(state) * math.prod(grid.sizes[number + 1 :])).tolist()
@@ -132,16 +142,23 @@ def _rows(grid: _Grid, group: np.ndarray, likeliest: np.ndarray) -> tuple[np.nda
     return np.stack(rows, axis=2), np.concatenate(visits).astype(float)
 
 
-def _next_values(grid: _Grid, state: State, live: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+def _next_values(
+    grid: _Grid, state: State, live: np.ndarray
+) -> tuple[np.ndarray, sparse.csr_array]:
     """A matrix of distributions over the variable's next code, and the row that each step uses."""
     table, size = grid.model.transitions[state], len(grid.model.values[state])
     known, own, totals = _totals(table)
     moved = table.values != UNCHANGED
-    entries = (table.counts / totals[own])[moved], (own[moved], grid.code_of(state)[table.values[moved]])
+    entries = (
+        (table.counts / totals[own])[moved],
+        (own[moved], grid.code_of(state)[table.values[moved]]),
+    )
     moves = sparse.csr_array(entries, shape=(len(totals), size))
     stays = np.append(np.bincount(own, table.counts * ~moved, len(known)) / totals[:-1], 1.0)
     row = np.where(live, grid.rows(table.parents, known), len(known))
-    pairs, used = np.unique((row * size + grid.codes[state] * (stays[row] > 0)).ravel(), return_inverse=True)
+    pairs, used = np.unique(
+        (row * size + grid.codes[state] * (stays[row] > 0)).ravel(), return_inverse=True
+    )
     row, code = np.divmod(pairs, size)
     kept = sparse.csr_array((stays[row], (np.arange(len(row)), code)), shape=(len(row), size))
     matrix = moves[row] + kept

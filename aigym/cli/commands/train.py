@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,7 +10,7 @@ from aigym.cli.output import resumable
 def command(
     task: OneTask,
     agent: Annotated[
-        str, typer.Argument(help="An RL baseline from `aigym list`, such as ppo or rl2.")
+        str, typer.Argument(help="aif-general, or an RL baseline such as ppo or rl2.")
     ],
     steps: Annotated[
         str | None, typer.Option(metavar="N", help="The budget, such as 500000 or 1e7.")
@@ -25,7 +25,7 @@ def command(
         int | None, typer.Option(help="Fresh episodes on which to score the result.")
     ] = None,
 ) -> None:
-    """Train an RL baseline. After a kill, the same command resumes."""
+    """Train aif-general or an RL baseline. After a kill, the same command resumes a baseline."""
     from rich import progress
     from rich.console import Console
     from rich.markup import escape
@@ -47,6 +47,9 @@ def command(
     chosen = get_task(task)
     variant = folder_name(chosen.name, plain_settings(in_training(chosen.departures)))
     folder = out.expanduser() / f"{variant}-{agent}"
+    if agent == "aif-general":
+        _train_general(chosen, folder, run, settings, episodes)
+        return
     trainer = Trainer(chosen, agent, folder, run=run, device=device, changes=settings)
     console = Console(markup=False, highlight=False, soft_wrap=True)
     if trainer.steps:
@@ -80,3 +83,22 @@ def command(
         console.print(f"Plot: {picture}")
     result = evaluate(Trained(folder, run), chosen, episodes=episodes, seed=1, name=agent)
     console.print(f"On {len(result.seeds):,} fresh episodes, {result.headline}")
+
+
+def _train_general(
+    task: Any, folder: Path, run: int, settings: dict[str, Any], episodes: int | None
+) -> None:
+    from rich.console import Console
+
+    from aigym.harness.evaluation import evaluate
+    from aigym_agents.general import Saved
+    from aigym_agents.general.storage import record_path
+    from aigym_agents.general.trainer import train_and_save
+
+    with Console(stderr=True).status("Training") as status:
+        agent = train_and_save(task, folder, run, settings, lambda n: status.update(f"{n:,} steps"))
+    record = record_path(folder, run)
+    agent.draw(picture := record.with_suffix(".png"))
+    print(f"{agent.describe()}\n\nModel: {record}\nGraph: {picture}", flush=True)
+    result = evaluate(Saved(folder, run), task, episodes=episodes, seed=1, name="aif-general")
+    print(f"On {len(result.seeds):,} fresh episodes, {result.headline}")
