@@ -21,9 +21,12 @@ from aigym_agents.general.variables import (
 )
 
 MAX_LATCHES = 1000
+_MOST_PAIRS, _MOST_AFTERSTATES = 128, 16
 _MAX_LAG = 4
 _EVENT_VALUES, _CLEARING_VALUES = 8, 4
 """The most values of a signal that marks events, and of one that also empties latches."""
+_ECHO = 0.25
+"""A signal echoes the action if that leaves no more than this share of the doubt about it."""
 _RELIABLE, _ACTION_MATTERS = 0.7, 0.15
 """The share of steps that an afterstate must predict, and how much of it the action must add."""
 
@@ -52,7 +55,7 @@ def grammar_of(experience: Experience, with_latches: bool) -> Grammar:
         and key not in (afterstate.origin, afterstate.target)
         and vocabulary.size(key) == vocabulary.size(afterstate)
     ]
-    moves = distinct([ACTION, *afterstates, *differences])
+    moves = distinct([ACTION, *afterstates, *differences[:_MOST_AFTERSTATES]])
     events = [
         Event(signal, value)
         for signal in signals
@@ -81,6 +84,8 @@ def _latches(experience: Experience, signals: list[Signal], events: list[Event])
     for source in signals:
         yield Latch(source, Event(START, 1))
         yield from (Latch(source, None, back) for back in range(1, _MAX_LAG + 1))
+    # Counts hold what its own choices led to, so these latches keep what the world showed.
+    signals = [signal for signal in signals if not _echoes_action(signal, experience)]
     for event, source in itertools.product(events, signals):
         if source != event.signal:
             yield from (Latch(source, event), Latch(source, event, back=1))
@@ -88,6 +93,12 @@ def _latches(experience: Experience, signals: list[Signal], events: list[Event])
         few = 2 < experience.codes(event.signal)[1] <= _CLEARING_VALUES
         if few and event.signal == until.signal != source and event != until:
             yield Latch(source, event, until=until)
+
+
+def _echoes_action(signal: Signal, experience: Experience) -> bool:
+    values, table = experience.column(signal), np.zeros(experience.vocabulary.size(LAST_ACTION))
+    misses = 1 - _fill(table, experience.column(LAST_ACTION), values)
+    return misses < _ECHO * (1 - np.bincount(values).max() / len(values))
 
 
 def learn_afterstates(
@@ -101,9 +112,12 @@ def learn_afterstates(
     rows = np.flatnonzero(experience.usable)
     signals = [each for each in signals_of(experience)[2:] if size(each) > 2]
     taken, found = experience.column(ACTION)[rows], {}
-    pairs = (Afterstate(*pair) for pair in itertools.product(signals, signals))
+    pairs = (
+        Afterstate(*pair)
+        for pair in (*zip(signals, signals, strict=True), *itertools.permutations(signals, 2))
+    )
     alike = (pair for pair in pairs if size(pair.target) == size(pair.origin) and len(rows))
-    for pair in alike if known is None else known:
+    for pair in itertools.islice(alike, _MOST_PAIRS) if known is None else known:
         before = experience.column(pair.origin)[rows].astype(np.int64)
         after = experience.column(pair.target)[rows + 1]
         table = np.repeat(np.arange(size(pair), dtype=np.int16), actions)
@@ -111,7 +125,7 @@ def learn_afterstates(
         without = (_fill(table.copy(), given, after) for given in (before, taken))
         if known is not None or _RELIABLE <= accuracy >= max(without) + _ACTION_MATTERS:
             found[pair] = table.reshape(-1, actions)
-    return found
+    return dict(itertools.islice(found.items(), _MOST_AFTERSTATES))
 
 
 def _fill(table: np.ndarray, given: np.ndarray, values: np.ndarray) -> float:

@@ -13,7 +13,7 @@ from aigym_agents.maths import entropy
 
 MAX_SYMBOLS, MAX_ACTIONS = 16, 8
 _HISTORY = 6
-_CLONES, _ROUNDS, _ATTEMPTS = 32, 12, 3
+_ATTEMPTS = 3
 
 Belief = tuple[int, ...]
 """The places that fit all that has been seen."""
@@ -97,11 +97,13 @@ def learn_places(symbols: np.ndarray, actions: np.ndarray, seed: int) -> Places 
     graphs = []
     with contextlib.suppress(UsageError):  # no map, which a further attempt is unlikely to find
         for attempt in range(_ATTEMPTS):
-            graphs.append(learn_map(seen, taken, clones=_CLONES, seed=seed + attempt))
+            graphs.append(learn_map(seen, taken, seed=seed + attempt))
     if not graphs:
         return None
     graph = min(graphs, key=len)
     starts = np.unique([path[0] for path in graph.decode(seen, taken)])
     # A few starts are taken to be all that there are. Many suggest that any place can be one.
     starts = starts if 10 * len(starts) <= len(seen) else np.arange(len(graph))
-    return Places(graph.emissions.astype(np.int64), graph.successors, starts)
+    places = Places(graph.emissions.astype(np.int64), graph.successors, starts)
+    # A map is of no use if episodes are over before it can tell the place.
+    return places if (places.track(symbols, actions) < len(graph)).mean() > 0.5 else None

@@ -2,14 +2,14 @@
 
 A *cell* is a joint value of the parents. Its counts last an episode at most. They rest on counts
 that a *pool* of cells shares for the episode, and those on the prior of a *group* of cells, which
-is learned across episodes. A level passes a count upwards as far as it had to borrow to predict
-it, as in Teh et al., "Hierarchical Dirichlet processes".
+is learned across episodes and leans in turn on a coarser group. A level passes a count upwards as
+far as it had to borrow to predict it, as in Teh et al., "Hierarchical Dirichlet processes".
 """
 
 import dataclasses
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,9 @@ CONCENTRATIONS = np.array([FIXED, 2.0, 0.3, 0.01])
 """From "the same in every episode" to "certain within an episode, and different in the next"."""
 _PLAUSIBILITY = np.array([0.7, 0.1, 0.1, 0.1])
 _BACK_OFF = 0.4
-"""The counts by which a group's prior leans on the rewards' overall frequencies."""
+"""The counts by which a group leans on the coarser one, which lacks the last of its parents."""
+_DOUBT = 0.1
+"""How far an unseen group expects anything but the usual reward."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,8 +50,8 @@ class Structure:
 
     @property
     def indices(self) -> tuple[tuple[Variable, ...], ...]:
-        """The variables that pick a cell, a pool, a group and a context."""
-        return self.parents, self.pooled_by, self.grouped_by, self.context
+        """The variables that pick a cell, a pool, a group, a context and a coarser group."""
+        return self.parents, self.pooled_by, self.grouped_by, self.context, self.grouped_by[:-1]
 
 
 class Priors(NamedTuple):
@@ -66,8 +68,8 @@ class Priors(NamedTuple):
 
 
 @inlined
-def blend(count: float, total: float, prior: float, concentration: float) -> float:
-    """The mean of a Dirichlet posterior, for one outcome."""
+def blend(count: Any, total: Any, prior: Any, concentration: float) -> Any:
+    """The mean of a Dirichlet posterior, from numbers or arrays."""
     return (count + concentration * prior) / (total + concentration)
 
 
@@ -92,34 +94,38 @@ class RewardFit:
     def priors(self, structure: Structure) -> Priors:
         """With each group's likeliest concentration."""
         experience = self.experience
-        tallies, logs, own = self._count(structure)
+        tallies, logs, coarse, indices = self._count(structure)
         joint = experience.vocabulary.joint(structure.grouped_by, experience.column)
         joint = np.broadcast_to(joint, len(experience))[experience.usable]
         groups, first, visits = np.unique(joint, return_index=True, return_counts=True)
-        rows = 2 * own[experience.usable][first, None] + [0, structure.rivals]
-        best = (logs[rows] + np.log(_PLAUSIBILITY)).argmax(axis=2)
-        counts = np.concatenate([tallies[rows, :, best], np.zeros((1, 2, tallies.shape[1]))])
-        means = (counts[..., :-1] + _BACK_OFF * self._overall) / (counts[..., -1:] + _BACK_OFF)
-        # Where nothing has been seen, whatever an episode shows is worth counting.
-        unseen = counts[..., -1] == 0
-        best = np.where(unseen, 2, np.append(best, [[0, 0]], axis=0))
+        own = 2 * indices[:, experience.usable][:, first, None] + [0, structure.rivals]
+        best = (logs[own[2]] + np.log(_PLAUSIBILITY)).argmax(axis=2)
+        counts, wider = tallies[own[2], :, best], coarse[own[4]]
+        leaning = blend(wider[..., :-1], wider[..., -1:], self._overall, 1.0)
+        means = blend(counts[..., :-1], counts[..., -1:], leaning, _BACK_OFF)
+        # An unseen group is worth trying, and whatever an episode shows of it is worth counting.
+        unseen = _DOUBT * self._overall
+        unseen[self._overall.argmax()] += 1 - _DOUBT
+        means = np.append(means, [[unseen, unseen]], axis=0)
+        best = np.append(np.where(counts[..., -1] > 0, best, 2), [[2, 2]], axis=0)
         return Priors(groups, means, self._concentrations[best], np.append(visits, 0))
 
-    def _count(self, structure: Structure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _count(self, structure: Structure) -> tuple[np.ndarray, ...]:
         experience, width = self.experience, len(self._overall) + 1
         if structure.cleared_by not in self._restarts:
             restarts = np.maximum(
                 2 * experience.column(START), experience.happens(structure.cleared_by)
             )
             self._restarts[structure.cleared_by] = restarts.astype(np.int8)
-        indices, sizes = np.zeros((4, len(experience)), np.int32), []
+        indices, sizes = np.zeros((5, len(experience)), np.int32), []
         for index, variables in zip(indices, structure.indices, strict=True):
             size = 1
             for codes, count in map(experience.codes, variables):
                 _extend(index, codes, count)
                 size *= count
             sizes.append(size)
-        cells, pools, groups, contexts = sizes
+        cells, pools, groups, contexts, coarser = sizes
+        coarse = np.zeros((2 * coarser, width))
         tallies, logs = np.zeros((2 * groups, width, 4)), np.zeros((2 * groups, 4))
         _count(
             indices,
@@ -132,11 +138,12 @@ class RewardFit:
             np.zeros((cells, width + 1), np.int32),
             np.zeros((pools, width + 1), np.int32),
             np.zeros(contexts, np.int32),
+            coarse,
             tallies,
             np.ones_like(logs),
             logs,
         )
-        return tallies, logs, indices[2]
+        return tallies, logs, coarse, indices
 
 
 @compiled
@@ -157,6 +164,7 @@ def _count(
     cells: np.ndarray,
     pools: np.ndarray,
     won: np.ndarray,
+    coarse: np.ndarray,
     tallies: np.ndarray,
     products: np.ndarray,
     logs: np.ndarray,
@@ -188,7 +196,11 @@ def _count(
         group = 2 * indices[2, row] + rivalled
         own, owns = cells[cell, level], cells[cell, total]
         shared, shareds = (0, 0) if rivalled else (pools[pool, level], pools[pool, total])
-        leaning, least = overall[level], 1.0
+        wider, least = 2 * indices[4, row] + rivalled, 1.0
+        leaning = blend(coarse[wider, level], coarse[wider, total], overall[level], 1.0)
+        if tallies[group, level, 0] == 0:
+            coarse[wider, level] += 1
+            coarse[wider, total] += 1
         for each in range(4):
             concentration = concentrations[each]
             prior = blend(
