@@ -1,4 +1,4 @@
-"""The tables of docs/agents/general.md: `python -m benchmarks.general TABLE [TASK ...]`.
+"""How long aif-general trains, and its page's tables: `python -m benchmarks.general TABLE [TASK ...]`.
 
 `ship` trains the shipped runs again. The others print a line for each task and condition.
 """
@@ -7,6 +7,7 @@ import dataclasses
 import functools
 import sys
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,13 @@ from gymnasium import spaces
 from gymnasium.wrappers import TransformObservation
 
 import aigym
+from aigym.harness.job import Job
 from aigym.suites import CORE, OPEN, TRANSFER
 from aigym.tasks.briefing import Briefing
 from aigym_agents.general import GeneralAgent
 from aigym_agents.general.agent import SHIPPED
 from aigym_agents.general.trainer import train_and_save
+from benchmarks.timing import Comparison
 
 SEED = 15
 LEARNED = CORE.tasks[:5]
@@ -61,6 +64,14 @@ class Disguised:
 
     def observe(self, action: int, observation: Any, reward: float) -> None:
         self.agent.observe(action, self.disguise(observation), reward)
+
+
+def comparisons() -> Iterator[Comparison]:
+    for task in ("abcb", "hazard"):
+        start = time.process_time()
+        Job(GeneralAgent, task)
+        seconds = time.process_time() - start
+        yield Comparison(f"aif-general trains on {task}", seconds, target_seconds=60)
 
 
 def report(task: str, agent: Any, name: str) -> None:

@@ -70,14 +70,14 @@ class Places:
 
 
 def is_aliased(symbols: np.ndarray, actions: np.ndarray, present: list[np.ndarray]) -> bool:
-    """Whether the key's own past predicts it far better than it does with any of `present`."""
+    """Whether the key's own past predicts it clearly better than it does with any of `present`."""
     if symbols.max() >= MAX_SYMBOLS or actions.max() >= MAX_ACTIONS:
         return False
     now = symbols.astype(np.int64) * (MAX_ACTIONS + 1) + actions + 1
     span = MAX_SYMBOLS * (MAX_ACTIONS + 1)
     history = sum(np.roll(now, back) * span**back for back in range(1, _HISTORY)) + now
     misses = min(_miss_rate(now + span * other.astype(int), symbols, actions) for other in present)
-    return misses > 0.05 and _miss_rate(history, symbols, actions) < 0.3 * misses
+    return misses > 0.05 and _miss_rate(history, symbols, actions) < 0.75 * misses
 
 
 def _miss_rate(contexts: np.ndarray, symbols: np.ndarray, actions: np.ndarray) -> float:
