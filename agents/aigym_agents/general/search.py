@@ -98,9 +98,8 @@ class Search:
         """As many keys as fit, so that novelty has all of them to explore."""
         keys = [signal for signal in self.grammar.signals if signal.kind in ("key", "place")]
         best = Structure((ACTION,), (ACTION,))
-        for key in sorted(keys, key=self._experience.vocabulary.size, reverse=True)[
-            : MAX_PARENTS - 1
-        ]:
+        keys.sort(key=self._experience.vocabulary.size, reverse=True)
+        for key in keys[: MAX_PARENTS - 1]:
             wider = Structure((*best.parents, key), (*best.parents, key))
             best = wider if self._allowed(wider, 2) else best
         return best
