@@ -16,6 +16,8 @@ class AgentEntry:
     """The factory for each world that the agent fits, whatever its settings."""
     tasks: tuple[str, ...]
     """Where it is ranked unasked, and has stored results."""
+    trains: bool = False
+    """Whether it must train on any other task or variant, where it then plays only if named."""
 
 
 def _entry(summary: str, family: str, factory: str, *tasks: str) -> AgentEntry:
@@ -47,7 +49,8 @@ def _anywhere(summary: str, factory: str) -> AgentEntry:
     """It fits every world, as all are objects."""
     tasks = (str(task) for suite in (CORE, OPEN, TRANSFER) for task in suite.tasks)
     entry = _entry(summary, "inference", factory, *tasks)
-    return dataclasses.replace(entry, factories={**entry.factories, "builtins:object": factory})
+    factories = {**entry.factories, "builtins:object": factory}
+    return dataclasses.replace(entry, factories=factories, trains=True)
 
 
 _HAZARDS = tuple(task for task in TASKS if task.startswith("hazard"))

@@ -138,7 +138,9 @@ def _built_in(
     playing: list[Named] = []
     for name, entry in AGENTS.items():
         usual = task.name in entry.tasks or (task.name not in BUILT_IN and fits(name, task))
-        if usual and not (entry.family == "rl" and name in kept):
+        if entry.trains:
+            usual = task.name in entry.tasks and not task.departures
+        if usual and not ((entry.family == "rl" or entry.trains) and name in kept):
             try:
                 playing.append((None, resolve(name, task).name))
             except UsageError as misfit:

@@ -171,7 +171,7 @@ def _additions(structure: Structure, variables: list[Variable]) -> Iterator[Stru
 
 def _views(parent: Variable) -> list[View]:
     """How a prior may depend on a parent, from least to most."""
-    return [(), *[(Filled(parent),)] * isinstance(parent, Latch), (parent,)]
+    return [(), (Filled(parent),), (parent,)] if isinstance(parent, Latch) else [(), (parent,)]
 
 
 def _plain(structure: Structure) -> Structure:

@@ -85,7 +85,7 @@ class Senses:
 
     def read(self, observation: Any) -> list[int]:
         """Each key's value, counted from 0."""
-        row = []
+        row: list[Any] = []
         for part in self._parts:
             value = observation
             for step in part.path:

@@ -1,8 +1,9 @@
 """A trained model on disk: its structure as JSON, and its counts as safetensors."""
 
 import hashlib
+import json
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pydantic
@@ -37,9 +38,10 @@ class Record(pydantic.BaseModel, frozen=True):
     checksum: str = ""
     """Of the rest and of the arrays, since compiled code trusts them to agree."""
 
-    def digest(self, arrays: bytes) -> str:
-        text = self.model_dump_json(exclude={"checksum"})
-        return hashlib.sha256(text.encode() + arrays).hexdigest()
+
+def _digest(record: str | bytes, arrays: bytes) -> str:
+    text = json.dumps(json.loads(record) | {"checksum": ""}, sort_keys=True)
+    return hashlib.sha256(text.encode() + arrays).hexdigest()
 
 
 def record_path(folder: Path, run: int) -> Path:
@@ -55,7 +57,7 @@ def save(
 ) -> None:
     """Writes the record at `path`, and the arrays beside it."""
     vocabulary, tables = model.vocabulary, [*model.transitions.values(), model.ending]
-    parts = {
+    parts: dict[str, list[Any]] = {
         "model": [model.priors, [model.exceptions]],
         "places": [
             (each.symbols, each.successors, each.starts) for each in vocabulary.places.values()
@@ -86,7 +88,7 @@ def save(
         states=list(model.transitions),
         parents=[table.parents for table in tables],
     )
-    record = record.model_copy(update={"checksum": record.digest(arrays)})
+    record = record.model_copy(update={"checksum": _digest(record.model_dump_json(), arrays)})
     write_atomically(path.with_suffix(".safetensors"), arrays)
     write_atomically(path, f"{record.model_dump_json()}\n")
 
@@ -109,7 +111,7 @@ def load_record(path: Path) -> Record:
 def load(path: Path) -> tuple[Record, Model]:
     record, beside = load_record(path), path.with_suffix(".safetensors")
     content = beside.read_bytes() if beside.is_file() else b""
-    if record.digest(content) != record.checksum:
+    if _digest(path.read_bytes(), content) != record.checksum:
         raise UsageError(f"{path} or the arrays beside it are missing, damaged or edited.")
     arrays = safetensors.numpy.load(content)
 

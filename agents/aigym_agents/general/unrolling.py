@@ -105,7 +105,7 @@ def unroll(model: Model, settings: GeneralSettings) -> Unrolled:
         rows=rows,
     )
     # Kernels take their arguments' layout on trust.
-    process = Process(*(np.ascontiguousarray(each) if np.ndim(each) else each for each in process))
+    process = Process._make(np.ascontiguousarray(own) if np.ndim(own) else own for own in process)
     _solve(process, edges, chances)
     offsets = [
         (grid.code_of(state) * math.prod(grid.sizes[number + 1 :])).tolist()
