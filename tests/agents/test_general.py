@@ -17,7 +17,7 @@ import aigym
 from aigym.errors import AgentError, UsageError
 from aigym.harness.entrants import resolve
 from aigym.harness.job import Job
-from aigym.roster import AGENTS
+from aigym.suites import CORE, TRANSFER
 from aigym_agents.clones.walk import BREAK
 from aigym_agents.general import GeneralAgent, Saved, beliefs, rewards, unrolling
 from aigym_agents.general.experience import Experience, Log, Vocabulary, reward_levels
@@ -254,9 +254,9 @@ def test_bad_observations_are_refused():
 
 
 def test_shipped_runs_serve_the_tasks_that_train_alike():
-    for task in map(aigym.get_task, AGENTS["aif-general"].tasks):
-        assert resolve("aif-general", task).factory.runs == 3
-        assert isinstance(resolve("aif-general", task).factory, Saved)
+    for task in map(aigym.get_task, (*CORE.tasks, *TRANSFER.tasks)):
+        factory = resolve("aif-general", task).factory
+        assert (type(factory), factory.runs) == (Saved, 3)
     assert resolve("aif-general", aigym.get_task("rule,trials=12")).factory is GeneralAgent
 
 
