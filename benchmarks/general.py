@@ -1,6 +1,7 @@
-"""How long aif-general trains, and its page's tables: `python -m benchmarks.general TABLE [TASK ...]`.
+"""Training times, and the tables of docs/agents/general.md.
 
-`ship` trains the shipped runs again. The others print a line for each task and condition.
+Run `python -m benchmarks.general TABLE [TASK ...]`. `ship` trains the shipped runs again, and the
+others print a line for each task and condition.
 """
 
 import dataclasses
