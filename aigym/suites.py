@@ -46,22 +46,28 @@ CORE = Suite(
     ("abcd", "abcb", "geocaching", "rooms", "rule", "hazard"),
     {
         "papers": ("shai-k", "shai-2c-k", "aif-pl", "aif-bmr", "aif-bmr", "polyphonic"),
-        "active-inference": ("shai-plus", "shai-plus", "aif-pl", "aif-bma", "aif-bma", "polyphonic-plus"),
+        "model-based": ("shai-plus", "shai-plus", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
         "ppo-general": ("ppo", "ppo", "ppo-general", "ppo", "ppo", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2", "rl2-general", "rl2-general"),
     },
     "The structure is fixed. Can an agent find this episode's goals, rule or map?",
 )
-_INFERENCE = {
-    "papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic"),
-    "active-inference": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
-}
-OPEN = Suite("open", tuple(f"{world}-open" for world in _WORLDS), _INFERENCE, "Each episode draws the structure too. Can an agent learn it in time to use it?")
+_PAPERS = {"papers": ("shai-k", "aif-bmr", "aif-bmr", "aif-pl", "polyphonic")}
+OPEN = Suite(
+    "open",
+    tuple(f"{world}-open" for world in _WORLDS),
+    {
+        **_PAPERS,
+        "model-based": ("shai-mix", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
+    },
+    "Each episode draws the structure too. Can an agent learn it in time to use it?",
+)
 TRANSFER = Suite(
     "transfer",
     tuple(f"{world}-transfer" for world in _WORLDS),
     {
-        **_INFERENCE,
+        **_PAPERS,
+        "model-based": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
         "ppo-general": ("ppo", "ppo", "ppo", "ppo-general", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2-general", "rl2-general"),
     },
