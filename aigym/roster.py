@@ -16,6 +16,8 @@ class AgentEntry:
     """The factory for each world that the agent fits, whatever its settings."""
     tasks: tuple[str, ...]
     """Where it is ranked unasked, and has stored results."""
+    trains: bool = False
+    """Whether it must train on any other task or variant, where it then plays only if named."""
 
 
 def _entry(summary: str, family: str, factory: str, *tasks: str) -> AgentEntry:
@@ -41,6 +43,14 @@ def _polyphonic(summary: str, family: str, name: str) -> AgentEntry:
 
 def _trained(name: str, summary: str, *tasks: object) -> tuple[str, AgentEntry]:
     return name, _entry(summary, "rl", f"aigym_baselines.shipped:{name}", *map(str, tasks))
+
+
+def _anywhere(summary: str, factory: str) -> AgentEntry:
+    """It fits every world, as all are objects."""
+    tasks = (str(task) for suite in (CORE, OPEN, TRANSFER) for task in suite.tasks)
+    entry = _entry(summary, "inference", factory, *tasks)
+    factories = {**entry.factories, "builtins:object": factory}
+    return dataclasses.replace(entry, factories=factories, trains=True)
 
 
 _HAZARDS = tuple(task for task in TASKS if task.startswith("hazard"))
@@ -76,6 +86,7 @@ AGENTS = {
     "aif-open": _entry("Active inference that expands and retracts its hypotheses", "inference", "aigym_agents.open_worlds.{world}:AIF_OPEN", *(world + kind for kind in ("", "-open") for world in ("geocaching", "rooms", "rule", "hazard"))),
     "polyphonic": _polyphonic("Five voices, mixed by an inferred mode", "inference", "POLYPHONIC"),
     "polyphonic-plus": _polyphonic("polyphonic with hazard-weighted routes", "model-based", "POLYPHONIC_PLUS"),
+    "aif-general": _anywhere("Active inference that learns its own model, for any discrete task", "aigym_agents.general:GeneralAgent"),
     "blind": _entry("reference without the inference that an open world adds", "control", "aigym.tasks.{world}.yardsticks:BLIND", *map(str, OPEN.tasks)),
     "route-rule": _entry("A fixed rule over rl2's tailored hazard inputs, with no learning", "control", "aigym_baselines.control:RouteRule", *_HAZARDS),
     **dict([
