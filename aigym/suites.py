@@ -46,6 +46,7 @@ CORE = Suite(
     ("abcd", "abcb", "geocaching", "rooms", "rule", "hazard"),
     {
         "papers": ("shai-k", "shai-2c-k", "aif-pl", "aif-bmr", "aif-bmr", "polyphonic"),
+        "active-inference": ("aif-general", "aif-general", "aif-open", "aif-open", "aif-open", "aif-open"),
         "model-based": ("shai-plus", "shai-plus", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
         "ppo-general": ("ppo", "ppo", "ppo-general", "ppo", "ppo", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2", "rl2-general", "rl2-general"),
@@ -58,6 +59,7 @@ OPEN = Suite(
     tuple(f"{world}-open" for world in _WORLDS),
     {
         **_PAPERS,
+        "active-inference": ("aif-general", "aif-open", "aif-open", "aif-open", "aif-open"),
         "model-based": ("shai-mix", "aif-open", "aif-open", "aif-open", "polyphonic-plus"),
     },
     "Each episode draws the structure too. Can an agent learn it in time to use it?",
@@ -67,6 +69,7 @@ TRANSFER = Suite(
     tuple(f"{world}-transfer" for world in _WORLDS),
     {
         **_PAPERS,
+        "active-inference": ("aif-general", "aif-bma", "aif-bma", "aif-pl", "polyphonic"),
         "model-based": ("shai-plus", "aif-bma", "aif-bma", "aif-pl", "polyphonic-plus"),
         "ppo-general": ("ppo", "ppo", "ppo", "ppo-general", "ppo-general"),
         "rl2-general": ("rl2", "rl2", "rl2-general", "rl2-general", "rl2-general"),
