@@ -26,6 +26,7 @@ _PPO = "Schulman et al.", "Proximal policy optimization algorithms"
 _BY_FACTORY = {
     "aigym_agents.schemas": Source("agents/schemas", *_SCHEMAS),
     "aigym_agents.structure": Source("agents/structure-learning", *_STRUCTURE),
+    "aigym_agents.general": Source("agents/general"),
     "aigym_agents.open_worlds": Source("agents/open"),
     "aigym_agents.polyphonic": Source("agents/polyphonic", *_POLYPHONIC),
     "aigym_baselines.shipped:rl2": Source("agents/rl", *_RL2),
