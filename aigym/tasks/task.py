@@ -168,7 +168,7 @@ class Task:
 
     @property
     def world_target(self) -> str | type:
-        """The world's `module:name`, which a file can hold, or its class if it has none."""
+        """The world's import path, which a file can hold, or its class if it has none."""
         module, name = self.world_class.__module__, self.world_class.__qualname__
         importable = getattr(sys.modules.get(module), name, None) is self.world_class
         return f"{module}:{name}" if importable and module != "__main__" else self.world_class

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aigym.roster import FAMILIES
+from aigym.roster import AGENTS, FAMILIES
 from aigym_leaderboard.formats import count
 from aigym_leaderboard.ranking import SMALL_BUDGET, WHOLE, Cut, Overall, Standing
 
@@ -32,7 +32,7 @@ def findings(overall: Overall) -> list[str]:
 
 
 def _told(leader: Standing, overall: Overall, cut: Cut) -> str:
-    facts = [FAMILIES[leader.family]] * (leader.family != "other")
+    facts = [FAMILIES[leader.family]] * (leader.name in AGENTS)
     if all(result.training_known for result in leader.results):
         steps = max(result.training_steps for result in leader.results)
         facts.append(f"{count(steps)} steps" if steps else "no training")

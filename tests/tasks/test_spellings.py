@@ -73,7 +73,7 @@ def test_a_label_holds_what_departs_and_spells_the_same_task(spelling, label):
         ("bandit.py", "must read module:name"),
         ("json:loads", "is not a Task"),
         ("aigym.tasks.rooms.task:ROOM", "Did you mean 'ROOMS'"),
-        ("aigym.tasks.maze.task:MAZE", "serves abcd, abcb"),
+        ("aigym.tasks.maze.task:MAZE", "serves abcd, twin"),
         ("gym:FrozenLak-v1", "Did you mean: `FrozenLake`"),
         ("gym:FrozenLake-v1,slipery=true", "unexpected keyword argument 'slipery'"),
         ("gym:FrozenLake-v1,test.map_name=8x8", "would change the spaces"),
@@ -83,6 +83,7 @@ def test_a_label_holds_what_departs_and_spells_the_same_task(spelling, label):
     ],
 )
 def test_a_mistake_gets_one_line(cli, spelling, cause):
+    aigym.register_task("twin", "", *MAZE)
     status, _, errors = cli("bench", "--task", spelling)
     assert (status, errors.count("\n")) == (2, 1)
     assert cause in errors

@@ -176,7 +176,7 @@ class Engine:
         return self.layout.marginal(self._trial.belief[0], self._checked_factor(factor))
 
     def smoothed(self, factor: int | None = None, steps: int | None = None) -> np.ndarray:
-        """(steps, *posterior's shape): the belief at each step, given the whole trial so far.
+        """(steps, ...): the `posterior` at each step, given the whole trial so far.
 
         The last row is the present. By default the first is the trial's start.
         """

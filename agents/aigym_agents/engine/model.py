@@ -39,8 +39,8 @@ class Model:
     """Hidden states are the product of several factors, and emit an outcome in each modality.
 
     Args:
-        A: for each modality, (outcome, *parent factors).
-        B: for each factor, (next, *parent factors, control). One that no action moves may leave
+        A: for each modality, (outcome, parent factors…).
+        B: for each factor, (next, parent factors…, control). One that no action moves may leave
             out the last axis.
         C: for each modality, (outcome,) or (time, outcome): utilities, whose last row holds from
             then on.

@@ -38,7 +38,7 @@ class _Scope(NamedTuple):
 class Reduction:
     """Rival hypotheses about an engine's learnt arrays.
 
-    `A={m: H}` gives a stack H of shape (hypotheses, *A[m].shape), and likewise B and D. Each
+    `A={m: H}` gives a stack H of shape `(hypotheses, *A[m].shape)`, and likewise B and D. Each
     hypothesis is the reduced prior `prior + strength * H`. A column of zeros claims nothing.
     """
 
