@@ -28,6 +28,9 @@ default_role = "code"  # docstrings use Markdown's backticks
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+napoleon_custom_sections = [
+    (f"Optional on the {owner}", "params_style") for owner in ("factory", "agent")
+]
 toc_object_entries_show_parents = "hide"
 
 

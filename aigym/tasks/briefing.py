@@ -49,8 +49,7 @@ class Briefing:
 class Agent(Protocol):
     """Built once a run by `factory(briefing)`, then deep-copied for each episode.
 
-    Optional on the factory::
-
+    Optional on the factory:
         informed: it gets `briefing.model`.
         tailored: its features, shaping or model's form were made for the task.
         observation: its form, "dict", "flat" or "text", in the briefing, in training and in play.
@@ -62,8 +61,7 @@ class Agent(Protocol):
         runs: how many training runs it has.
         teammates: in a team game it is also shown the other players' cells, cues and hits.
 
-    Optional on the agent::
-
+    Optional on the agent:
         settings: a dataclass or dict, saved with its results.
         training_steps, learning_curve: what stored weights took (0 if it never trained), and
             (steps, mean return) pairs.
