@@ -37,8 +37,10 @@ def overhead(task: str) -> Comparison:
 
 def agent_step(agent: str, task: str) -> Comparison:
     job = Job(agent, task)
-    (seconds,) = seconds_per_call(functools.partial(job.play, 0))
-    return Comparison(f"{agent} on {task}: step", seconds).per(len(job.play(0).rewards))
+    seeds = range(job.at_once)  # as `evaluate` plays them
+    (seconds,) = seconds_per_call(lambda: list(job.episodes(seeds)))
+    steps = sum(len(episode.rewards) for episode in job.episodes(seeds))
+    return Comparison(f"{agent} on {task}: step", seconds).per(steps)
 
 
 def comparisons() -> Iterator[Comparison]:

@@ -63,7 +63,7 @@ def play_run(job: Job, seeds: Sequence[int]) -> Run:
             episode.rewards.cumsum(out=so_far[1:])
             lengths.append(len(episode.rewards))
             returns.append(float(episode.rewards.sum()))
-            by_trial = so_far[np.append(0, job.task.trials.steps_by_trial(episode))]
+            by_trial = so_far[job.task.trials.boundaries(episode)]
             earned += np.interp(edges * (len(by_trial) - 1), np.arange(len(by_trial)), by_trial)
             for name, value in {**episode.agent_metrics, **job.task.metrics(episode)}.items():
                 metrics[name][index] = float(value) if math.isfinite(value) else None

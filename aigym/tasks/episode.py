@@ -71,9 +71,12 @@ class Trials:
         """The steps, from 0, that end a trial."""
         return list(range(len(observations)))
 
-    def steps_by_trial(self, episode: Episode) -> np.ndarray:
-        """The steps taken by the end of each trial. Trials of one length can leave this as is."""
-        return np.arange(1, len(episode.rewards) + 1)
+    def boundaries(self, episode: Episode) -> np.ndarray | slice:
+        """Indexes `episode.states` at the start, and at each trial's end.
+
+        Trials that are all of one length can leave this as it is.
+        """
+        return slice(None)
 
     def block_tasks(self, task: "Task") -> "list[Task]":
         """A task for each block of a game: a stretch that an agent starts with fresh beliefs."""

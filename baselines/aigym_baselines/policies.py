@@ -57,6 +57,11 @@ def sigmoid(values: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * values)
 
 
+def _gates(values: np.ndarray, count: int) -> np.ndarray:
+    """(lanes, count × width) -> (count, lanes, width)"""
+    return values.reshape(len(values), count, -1).swapaxes(0, 1)
+
+
 class Table:
     start = 0
 
@@ -81,7 +86,7 @@ class Stacked:
 
     def step(self, codes: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
         recent = (*memory, codes)[-len(self.offsets) :]
-        ones = np.hstack(recent) + self.offsets[-len(recent) :].ravel()
+        ones = np.concatenate(recent, 1) + self.offsets[-len(recent) :].ravel()
         return self.out(relu(self.second(relu(self.first.of_ones(ones))))), recent
 
 
@@ -92,12 +97,12 @@ class LSTM:
         self.inward, self.around = (Layer(weights, "lstm", s) for s in ("_ih_l0", "_hh_l0"))
         self.head, self.out = Layer(weights, "head"), Layer(weights, "out")
         self.offsets = encoding.offsets
-        self.start = np.zeros(settings.width), np.zeros(settings.width)
+        self.start = np.zeros((1, settings.width)), np.zeros((1, settings.width))
 
     def step(self, codes: np.ndarray, memory: Any) -> tuple[np.ndarray, Any]:
         hidden, cell = memory
         gates = self.inward.of_ones(self.offsets + codes) + self.around(hidden)
-        write, keep, candidate, show = np.split(gates, 4, axis=-1)
+        write, keep, candidate, show = _gates(gates, 4)
         cell = sigmoid(keep) * cell + sigmoid(write) * np.tanh(candidate)
         hidden = sigmoid(show) * np.tanh(cell)
         return self.out(relu(self.head(hidden))), (hidden, cell)
@@ -110,12 +115,12 @@ class GRU:
         self.embed, self.head, self.out = (Layer(weights, n) for n in ("embed", "head", "out"))
         self.inward, self.around = (Layer(weights, "gru", s) for s in ("_ih_l0", "_hh_l0"))
         self.offsets = encoding.offsets
-        self.start = np.zeros(settings.width)
+        self.start = np.zeros((1, settings.width))
 
     def step(self, codes: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         embedded = relu(self.embed.of_ones(self.offsets + codes))
-        new, old = (np.split(each, 3, -1) for each in (self.inward(embedded), self.around(memory)))
-        reset, keep = sigmoid(new[0] + old[0]), sigmoid(new[1] + old[1])
+        new, old = _gates(self.inward(embedded), 3), _gates(self.around(memory), 3)
+        reset, keep = sigmoid(new[:2] + old[:2])
         candidate = np.tanh(new[2] + reset * old[2])
         memory = candidate + keep * (memory - candidate)
-        return self.out(relu(self.head(np.hstack([embedded, memory]))))[:, :-1], memory
+        return self.out(relu(self.head(np.concatenate([embedded, memory], 1))))[:, :-1], memory

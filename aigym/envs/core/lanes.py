@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,18 +75,19 @@ class Lanes:
 
             self._window = Window(FRAMES_PER_SECOND)
 
-    def _observer(self) -> Callable[[], Any]:
+    def _observer(self) -> Callable[..., Any]:
         """The function that reads the current observations, in this environment's form."""
         raise NotImplementedError
 
-    def _dicts(self, lanes: Any) -> list[Observation]:
-        """The `Dict` observation of each of these lanes."""
-        keys = self.world.discretes
-        seen = [dict(zip(keys, row)) for row in self._words[lanes, : len(keys)].tolist()]  # noqa: B905
-        for key, view in self._boxes:
-            boxes = view[lanes].copy()
-            for number, observation in enumerate(seen):
-                observation[key] = boxes[number]
+    def _dicts(self, lanes: Any, only: Sequence[int] | None = None) -> list[Observation]:
+        """The `Dict` observation of each of these lanes, or of `only` some places among them."""
+        keys, seen = self.world.discretes, []
+        rows = self._words[lanes, : len(keys)].tolist()
+        boxes = [(key, view[lanes].copy()) for key, view in self._boxes]
+        for number in range(len(rows)) if only is None else only:
+            seen.append(observation := dict(zip(keys, rows[number])))  # noqa: B905
+            for key, box in boxes:
+                observation[key] = box[number]
         return seen
 
     @property

@@ -10,7 +10,7 @@ from aigym.envs.core.world import Dynamics
 from aigym.envs.hazard.generator import NO_WORLD, draw_world
 from aigym.envs.hazard.maps import CHARGER, FLOOR, HAZARD, WALL
 from aigym.errors import UsageError
-from aigym.jit import Record, inlined, jitable
+from aigym.jit import Record, jitable
 
 GOAL_REWARD, HIT_REWARD, STRANDED_REWARD = 1.0, -1.0, -3.0
 GATE_SLOPE, GATE_MIDPOINT = 25.0, 0.1
@@ -96,7 +96,7 @@ def reset(state: Record, rules: Record) -> None:
     enter(state, rules, start)
 
 
-@inlined
+@jitable
 def destination(state: Record, rules: Record, action: int) -> int:
     """Where the action leads, once the battery gate and the walls have had their say."""
     size = len(state.walls)
@@ -128,12 +128,12 @@ def arrive(state: Record, rules: Record, cell: int, may_charge: bool) -> tuple[f
     return reward, state.battery == 0
 
 
-@inlined
+@jitable
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     return arrive(state, rules, destination(state, rules, action), True)
 
 
-@inlined
+@jitable
 def observe(state: Record, rules: Record) -> None:
     size = len(state.walls)
     top, left = divmod(state.cell, size)

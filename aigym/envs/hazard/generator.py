@@ -17,7 +17,7 @@ _PICKS = 40
 """Random picks allowed for each thing to place, before the world is drawn afresh."""
 
 
-@inlined
+@jitable
 def _root(groups: np.ndarray, cell: int) -> int:
     while groups[cell] != cell:
         groups[cell] = groups[groups[cell]]
@@ -82,7 +82,7 @@ def _block(
     return True
 
 
-@inlined
+@jitable
 def _spread(width: int, distances: np.ndarray, queue: np.ndarray, sources: int, limit: int) -> int:
     """Lowers `distances` outwards from the queued sources, up to `limit`. Returns the last one set.
 

@@ -169,21 +169,23 @@ class HazardTeam(Lanes, ParallelEnv):
             chosen[self._numbers[name]] = checked_action(actions[name], self.world)
         return chosen
 
-    def _observer(self) -> Callable[[], Any]:
+    def _observer(self) -> Callable[[list[int]], Any]:
+        """It reads only the players that it is given, as many may have left."""
         self._boxes += [(key, self._reports[key]) for key in self._shown]
         if self.form == "flat":
-            return Flattener(self._player_space(), self.records, self._reports).rows
-        everyone = functools.partial(self._dicts, slice(None))
+            rows = Flattener(self._player_space(), self.records, self._reports).rows
+            return lambda players: rows()[players]
+        dicts = functools.partial(self._dicts, slice(None))
         if self.form == "dict":
-            return everyone
+            return dicts
         write = text_writer(self.world, self._display)
-        return lambda: list(map(write, everyone()))
+        return lambda players: map(write, dicts(players))
 
     def _observations(self) -> dict[str, Any]:
-        seen = self._observe()
+        seen = self._observe([self._numbers[name] for name in self.agents])
         if self._window is not None:
             self.render()
-        return {name: seen[self._numbers[name]] for name in self.agents}
+        return dict(zip(self.agents, seen))  # noqa: B905
 
     def state(self) -> np.ndarray:
         """Every tile, hazards included, then each player's cell, start, goal and battery."""

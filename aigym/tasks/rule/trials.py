@@ -24,8 +24,8 @@ class RuleTrials(Trials):
     def ends(self, observations: Sequence[Any]) -> list[int]:
         return [step for step, seen in enumerate(observations) if seen["feedback"]]
 
-    def steps_by_trial(self, episode: Episode) -> np.ndarray:
-        return np.flatnonzero(episode.states["feedback"])
+    def boundaries(self, episode: Episode) -> np.ndarray:
+        return np.concatenate([[0], episode.states["feedback"].nonzero()[0]])
 
     def block_tasks(self, task: Task) -> list[Task]:
         settings = task.world().settings
