@@ -99,7 +99,7 @@ AGENTS = {
         _trained("rl2", "PPO with a GRU, trained on whole episodes", *_ON_CORE, *OPEN.tasks),
         _trained("rl2-general", "rl2 with no aids, where rl2 itself has some", *_GRIDS, "rule", "rule-transfer"),
         _trained("rl2-100k", "rl2 on raw observations, tuned for 100,000 steps", *_ON_CORE, *OPEN.tasks),
-        _trained("rl2-large", "rl2, twice as wide and trained 10 to 30 times as long", *_ON_CORE),
+        _trained("rl2-large", "rl2, twice as wide and trained 10 to 30 times as long", *_ON_CORE, *OPEN.tasks),
     ]),
 }
 # fmt: on
