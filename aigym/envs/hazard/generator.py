@@ -12,7 +12,9 @@ from aigym.jit import Record, inlined, jitable
 
 NO_WORLD = -1
 _MOST_ARCS = 7
+"""Separate stretches of obstacle in the 14 cells around the longest run."""
 _LOG2 = np.log2(np.arange(4**_MOST_ARCS // 2 + 1).clip(1)).astype(np.uint8)
+"""The place of each of those cells' bits. A table is faster here than the logarithm."""
 _PICKS = 40
 """Random picks allowed for each thing to place, before the world is drawn afresh."""
 
