@@ -21,7 +21,7 @@ out otherwise, or is a lone example, and `ours` an experiment that the paper doe
 quick run has too few samples for a verdict, and gives `–`."""
 
 Size = Literal["quick", "check", "full"]
-"""`check` runs only what the verdicts need, on fewer samples, so that it can try many seeds."""
+"""`check` runs only what the verdicts need, at full size, so that it can try many seeds."""
 Sized = TypeVar("Sized")
 
 SURE = 0.999
@@ -54,9 +54,9 @@ class Report:
     def __post_init__(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def sized(self, quick: Sized, check: Sized, full: Sized) -> Sized:
+    def sized(self, quick: Sized, full: Sized) -> Sized:
         """Whichever suits this run."""
-        return {"quick": quick, "check": check, "full": full}[self.size]
+        return quick if self.size == "quick" else full
 
     @property
     def illustrated(self) -> bool:

@@ -86,7 +86,7 @@ def inner_life(seeds: Sequence[int], **settings: Any) -> tuple[np.ndarray, np.nd
 
 def reproduce(folder: Path, size: Size = "full", seed: int = 0) -> Report:
     report = Report("Polyphonic active inference", SOURCE, folder, size, seed)
-    seeds = report.seeds(report.sized(3, 130, 500))
+    seeds = report.seeds(report.sized(3, 500))
 
     @functools.cache
     def played(name: str) -> Trial:

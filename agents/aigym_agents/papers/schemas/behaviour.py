@@ -142,7 +142,7 @@ def _claim_abcb(report: Report, abcb: Results) -> None:
 def _claim_first_block(report: Report) -> None:
     """A schema is learned once, so one learner gives one sample, and only its first block shows."""
     job = Experiment.of("abcb", dataclasses.replace(_LEARNER, seed=report.seed)).job(SHAI_2C_L)
-    episodes = job.episodes(report.seeds(report.sized(2, 60, 200)))
+    episodes = job.episodes(report.seeds(report.sized(2, 200)))
     ratios = np.array([Series(list(blocks_of(each))).path_ratios(2, 5) for each in episodes])
     first, last = ratios[:, 0], ratios[:, -1]
     report.claim(

@@ -82,7 +82,7 @@ def deficits(site: Site, strength: float, seeds: range, run: int = 0) -> Deficit
 
 
 def add_to(report: Report, strength: float = STRENGTH) -> None:
-    seeds = report.seeds(report.sized(2, 20, 100))
+    seeds = report.seeds(report.sized(2, 100))
     sites: tuple[Site, ...] = ("none", "phase", "grounding")
     groups = {site: deficits(site, strength, seeds, report.seed) for site in sites}
     sham = groups["none"]

@@ -19,7 +19,7 @@ from aigym_agents.schemas.variants import SHAI_K
 
 
 def add_colourings(report: Report) -> None:
-    recovered, seconds, colourings = 0, [], report.sized(1, 1, 20)
+    recovered, seconds, colourings = 0, [], report.sized(1, 20)
     for seed in report.seeds(20)[:colourings]:
         task, started = get_task("abcd").with_settings(layout_seed=seed), time.process_time()
         job = Job(SHAI_K, task)

@@ -15,7 +15,7 @@ SOURCE = (
 
 def reproduce(folder: Path, size: Size = "full", seed: int = 0) -> Report:
     report = Report("Schema-based active inference", SOURCE, folder, size, seed)
-    scale = Scale(report.sized(4, 40, 40), report.sized(600, 1500, 10_000), seed)
+    scale = Scale(report.sized(4, 40), report.sized(600, 10_000), seed)
     on_abcd, on_abcb = Experiment.of("abcd", scale), Experiment.of("abcb", scale)
     abcd, abcb = simulate_abcd(on_abcd), simulate_abcb(on_abcb)
     models.add_colourings(report)

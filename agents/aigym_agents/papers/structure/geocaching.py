@@ -23,7 +23,7 @@ _LEAST_POINTS = 20
 
 
 def add_to(report: Report) -> None:
-    task, played = get_task("geocaching"), report.seeds(report.sized(3, 100, 100))
+    task, played = get_task("geocaching"), report.seeds(report.sized(3, 100))
     navigation, search = (task.with_settings(**FORMS[name]) for name in ("navigation", "search"))
     navigator = job(AIF_PL, navigation.with_settings(steps=_LONGEST_ROUTE))
     direct = sum(_went_straight(navigator.play(seed)) for seed in played)

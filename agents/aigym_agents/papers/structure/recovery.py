@@ -8,7 +8,7 @@ from aigym_agents.fitting.laplace import THESIS_PRIOR
 from aigym_agents.fitting.parameters import Prior
 from aigym_agents.fitting.recovery import recover_models, recover_precision
 from aigym_agents.fitting.simulation import simulate
-from aigym_agents.papers.report import Report, mean_and_interval, verdict_of
+from aigym_agents.papers.report import Report, all_of, mean_and_interval, within
 
 WIDE_PRIOR = Prior(variance=1)
 RECOVERED = 0.9
@@ -27,40 +27,54 @@ PEOPLE: dict[str, dict[str, tuple[float, ...]]] = {
 """Mean percent correct by block, from the thesis' sections 5.4.2.1 and 5.6.2."""
 
 
-def add_to(report: Report, quick: bool) -> None:
-    _add_precision_recovery(report, subjects=2 if quick else 20)
-    _add_model_recovery(report, subjects=3 if quick else 16, groups=1 if quick else 10)
-    _add_people(report, subjects=3 if quick else 100)
+_PRECISIONS = np.array([0.25, 0.5, 1, 2, 4])
+_PUBLISHED_ERRORS = np.log([0.82, 1.15])
 
 
-def _add_precision_recovery(report: Report, subjects: int) -> None:
-    levels = [0.25, 0.5, 1, 2, 4]
-    true = np.repeat(levels, subjects)
-    figure = Figure((5, 4.2), layout="constrained")
-    axes = figure.subplots()
-    axes.loglog(levels, levels, color="grey", linewidth=0.8, base=2)
-    found = {}
-    for name, prior, shift in (("the thesis', 1/32", THESIS_PRIOR, 0.96), ("1", WIDE_PRIOR, 1.04)):
-        fitted = recover_precision("aif-bmr", true, form="experiment-2", prior=prior)
-        axes.plot(true * shift, fitted, ".", label=name)
-        found[prior] = fitted.reshape(len(levels), subjects)
-    axes.set(xlabel="true α", ylabel="fitted α")
-    axes.set_xticks(levels, map(str, levels))
-    axes.set_yticks(levels, map(str, levels))
-    axes.legend(title="prior variance of ln α")
-    caption = "Action precision fitted to simulated `aif-bmr` subjects of experiment 2."
-    report.figure("precision-recovery", figure, caption)
+def add_to(report: Report) -> None:
     # The thesis' prior would return 1 from any data, so only the wide one tests recovery.
-    errors = np.median(found[WIDE_PRIOR], axis=1) / levels - 1
-    by_level = (f"{error:+.0%} at {level}" for level, error in zip(levels, errors, strict=True))
+    fitted = _fitted_precisions(report, WIDE_PRIOR)
+    errors = np.log(fitted / _PRECISIONS[:, None])
+    by_level = zip(np.expm1(errors.mean(axis=1)), _PRECISIONS, strict=True)
     report.claim(
         "Action precision is recovered from 32 trials (figure 5.9)",
         "within -18% and +15%, near α = 1",
-        f"median error, with a prior variance of 1: {', '.join(by_level)}",
-        verdict_of((errors > -0.18) & (errors < 0.15)),
+        "error of the geometric mean, with a prior variance of 1: "
+        + ", ".join(f"{error:+.0%} at {level:g}" for error, level in by_level),
+        all_of(within(each, *_PUBLISHED_ERRORS) for each in errors),
     )
-    tight, wide = (mean_and_interval(found[prior][-1]) for prior in (THESIS_PRIOR, WIDE_PRIOR))
-    measured = f"α = 4 comes back as {tight}, or as {wide} with a prior variance of 1"
+    if report.illustrated:
+        _compare_priors(report, fitted)
+        _add_model_recovery(report, subjects=report.sized(3, 16), groups=report.sized(1, 10))
+        _add_people(report, subjects=report.sized(3, 100))
+
+
+def _fitted_precisions(report: Report, prior: Prior) -> np.ndarray:
+    """(_PRECISIONS, subjects)"""
+    true = np.repeat(_PRECISIONS, report.sized(2, 200))
+    fitted = recover_precision("aif-bmr", true, form="experiment-2", prior=prior, seed=report.seed)
+    return fitted.reshape(len(_PRECISIONS), -1)
+
+
+def _compare_priors(report: Report, wide: np.ndarray) -> None:
+    tight = _fitted_precisions(report, THESIS_PRIOR)
+    figure = Figure((5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    axes.loglog(_PRECISIONS, _PRECISIONS, color="grey", linewidth=0.8, base=2)
+    for name, fitted, shift in (("the thesis', 1/32", tight, 0.96), ("1", wide, 1.04)):
+        true = np.repeat(_PRECISIONS, fitted.shape[1])
+        axes.plot(true * shift, fitted.ravel(), ".", alpha=0.4, label=name)
+    labels = [f"{level:g}" for level in _PRECISIONS]
+    axes.set(xlabel="true α", ylabel="fitted α")
+    axes.set_xticks(_PRECISIONS, labels)
+    axes.set_yticks(_PRECISIONS, labels)
+    axes.legend(title="prior variance of ln α")
+    caption = "Action precision fitted to simulated `aif-bmr` subjects of experiment 2."
+    report.figure("precision-recovery", figure, caption)
+    measured = (
+        f"α = 4 comes back as {mean_and_interval(tight[-1])}, "
+        f"or as {mean_and_interval(wide[-1])} with a prior variance of 1"
+    )
     report.claim("The thesis' prior pulls other precisions towards 1", "", measured, "ours")
 
 

@@ -51,7 +51,7 @@ class Relabelled:
 
 
 def add_to(report: Report) -> None:
-    names, played = ("aif", "aif-pl", "aif-bmr", "aif-bma"), report.seeds(report.sized(2, 2, 100))
+    names, played = ("aif", "aif-pl", "aif-bmr", "aif-bma"), report.seeds(report.sized(2, 100))
     rows, beyond = [], 0
     for subject, (task, labels) in RELABELLINGS.items():
         rows.append([f"{task}: {subject}"])

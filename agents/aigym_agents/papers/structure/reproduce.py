@@ -14,5 +14,5 @@ def reproduce(folder: Path, size: Size = "full", seed: int = 0) -> Report:
         part.add_to(report)
     if report.illustrated:
         relabelling.add_to(report)
-        recovery.add_to(report, quick=size == "quick")
+    recovery.add_to(report)
     return report

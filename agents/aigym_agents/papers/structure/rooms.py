@@ -48,7 +48,7 @@ class _Lab:
 
     def __init__(self, report: Report, **task_settings: Any) -> None:
         self.env = VISIT.with_settings(**task_settings).make()
-        self.test_blocks = report.sized(2, 6, 20)
+        self.test_blocks = report.sized(2, 20)
         self.curious, self.incurious = (Forager(novelty=n, learns=False) for n in ("spm", "off"))
         self.groups = (_BMR, _NO_BMR, _INCURIOUS) if report.illustrated else (_BMR, _NO_BMR)
 
@@ -92,7 +92,7 @@ def information_gain(counts: np.ndarray) -> float:
 
 
 def add_to(report: Report) -> None:
-    lab, seeds = _Lab(report), report.seeds(report.sized(2, 12, 60))
+    lab, seeds = _Lab(report), report.seeds(report.sized(2, 60))
     lives = _Life(*map(np.array, zip(*map(lab.life, seeds), strict=True)))
     # Pruning leaves zeros, whose divergence is infinite, so this uses equation 7.3's posterior.
     claims = 8 * room_identities()[lives.chosen] * (lives.chosen >= 0)[..., None, None, None]
@@ -284,7 +284,7 @@ def _visit(counts: np.ndarray, room: int, seed: int) -> Responses:
 
 
 def _add_responses(report: Report, counts: np.ndarray) -> None:
-    rooms = (1, 3, 14) if report.size == "quick" else range(ROOMS)
+    rooms = report.sized((1, 3, 14), tuple(range(ROOMS)))
     visits = {room: _visit(counts, room, report.seeds(2)[0]) for room in rooms}
     figure = Figure((13, 6), layout="constrained")
     for part, room in zip(figure.subfigures(2, squeeze=False).flat, (1, 14), strict=True):

@@ -86,7 +86,7 @@ def _reaction_times(player: Job, seed: int) -> list[float]:
 
 
 def add_to(report: Report) -> None:
-    seeds = report.seeds(report.sized(4, 200, 500))
+    seeds = report.seeds(report.sized(4, 500))
     simulated = {agent: _simulate(_job(agent), seeds) for agent in (_SLOW, _TWENTY, _FOUR)}
     slow, twenty, _ = (group.accuracy for group in simulated.values())
     for subject, samples, mean in (
@@ -146,7 +146,7 @@ def _add_controls(report: Report, seeds: range) -> dict[str, Group]:
 
 
 def _add_reaction_times(report: Report) -> dict[str, np.ndarray]:
-    seeds, trials = report.seeds(report.sized(2, 10, 10)), report.sized(2, 32, 32)
+    seeds, trials = report.seeds(report.sized(2, 10)), report.sized(2, 32)
     times = {
         agent: np.array([_reaction_times(_job(agent, trials=trials), s) for s in seeds])
         for agent in (_TWENTY, _SLOW)
