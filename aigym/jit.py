@@ -74,7 +74,7 @@ def jitable(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """`jitable`, but pasted into each caller: a few nanoseconds saved, for a slower compilation."""
-    return _registered(function, inline="always")
+    return _registered(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def compiled(function: Function, **options: Any) -> Function:

@@ -13,6 +13,9 @@ from aigym.jit import jitable
 TIE = 1e-9
 """Values this close count as equal, so that rounding cannot favour one label over another."""
 
+_MANTISSA_BITS = 52
+_BITS_OF_ROOT_HALF = int(np.sqrt(0.5).view(np.int64))
+
 
 @jitable
 def largest(values: np.ndarray) -> float:
@@ -69,6 +72,19 @@ def entropy(probabilities: np.ndarray) -> float:
 
 
 @jitable
+def x_log_x(x: float) -> float:
+    """x ln x for x ≥ 0, to rounding. Unlike one that calls `math.log`, a loop of it vectorises."""
+    # x = 2^power × rest, with rest between 1/√2 and √2, and ln rest = 2 artanh(ratio).
+    bits = np.float64(x).view(np.int64)
+    power = (bits - _BITS_OF_ROOT_HALF) >> _MANTISSA_BITS
+    rest = np.int64(bits - (power << _MANTISSA_BITS)).view(np.float64)
+    ratio, series = (rest - 1) / (rest + 1), 0.0
+    for odd in range(19, 0, -2):
+        series = series * (ratio * ratio) + 2 / odd
+    return x * (power * math.log(2) + ratio * series)
+
+
+@jitable
 def sample(probabilities: np.ndarray, draw: float) -> int:
     """The index that a uniform `draw` from [0, 1) picks. It never has probability zero."""
     chosen = 0
@@ -98,14 +114,17 @@ def argmax(values: np.ndarray, draw: float) -> int:
 
 
 @jitable
-def digamma(x: float) -> float:
-    """ψ(x) for x > 0, to 1e-11. SciPy's cannot be called from a cached kernel."""
-    shift = 0.0
-    while x < 10:
-        shift -= 1 / x
-        x += 1
-    y = 1 / (x * x)
-    return shift + math.log(x) - 0.5 / x - y * (1 / 12 - y * (1 / 120 - y * (1 / 252 - y / 240)))
+def digamma_excess(x: float) -> float:
+    """ψ(x + 1) - ln x for x > 0, to 1e-11. SciPy's ψ cannot be called from a cached kernel."""
+    shift, large = 0.0, x
+    while large < 10:
+        large += 1
+        shift -= 1 / large
+    if large > x:
+        shift += math.log(large) - math.log(x)
+    inverse = 1 / large
+    y = inverse * inverse
+    return shift + 0.5 * inverse - y * (1 / 12 - y * (1 / 120 - y * (1 / 252 - y * (1 / 240))))
 
 
 @jitable

@@ -23,9 +23,15 @@ def test_softmax_and_its_normaliser_match_scipy(values, precision):
 
 @given(counts)
 def test_dirichlet_functions_match_scipy(values):
-    assert maths.digamma(values[0]) == pytest.approx(special.digamma(values[0]), abs=1e-10)
+    excess = special.digamma(values[0] + 1) - np.log(values[0])
+    assert maths.digamma_excess(values[0]) == pytest.approx(excess, abs=1e-10)
     expected = special.gammaln(values).sum() - special.gammaln(values.sum())
     assert maths.log_beta(np.append(values, 0)) == pytest.approx(expected)
+
+
+@given(st.floats(0, 2) | st.floats(-700, 0).map(np.exp))
+def test_x_log_x_is_right_to_rounding(x):
+    assert maths.x_log_x(x) == pytest.approx(special.xlogy(x, x), rel=1e-15, abs=1e-300)
 
 
 def test_nothing_possible_stays_finite():

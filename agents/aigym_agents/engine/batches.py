@@ -25,7 +25,8 @@ _BUDGET = 2**23
 _LINE = 8
 """Floats in a cache line."""
 
-_BATCH = records("size", "start", "first_row", "lanes", "live")
+_BATCH = records("size", "start", "first_row", "lanes", "live", "filled")
+"""Its first `filled` rows are known to be live."""
 _ROW = records(listed=np.int32, is_live=np.int32)
 """The first `live` of a batch's records list its live rows."""
 
@@ -96,7 +97,7 @@ def place(batch: Record, row: int) -> int:
 def clear(work: Workspace, batch: Record, lanes: int) -> None:
     for number in range(batch.live):
         work.rows[np.uint64(batch.first_row + live_row(work, batch, number))].is_live = 0
-    batch.live, batch.lanes = 0, lanes
+    batch.live, batch.filled, batch.lanes = 0, 0, lanes
 
 
 @jitable
@@ -111,6 +112,16 @@ def enliven(work: Workspace, batch: Record, row: int) -> bool:
 
 
 @jitable
+def fill(work: Workspace, batch: Record, rows: int, lanes: int) -> None:
+    """Makes the first `rows` live, and no others. The caller must write them."""
+    if not batch.live == batch.filled == rows:
+        clear(work, batch, lanes)
+        for row in range(rows):
+            enliven(work, batch, row)
+    batch.filled, batch.lanes = rows, lanes
+
+
+@inlined
 def touch(work: Workspace, batch: Record, row: int) -> int:
     """The place of a row that is ready to be added to."""
     start = place(batch, row)
@@ -147,6 +158,29 @@ def add_product(
     else:
         for lane in range(np.uint64(lanes)):
             values[to + lane] += values[left + lane] * values[right + lane]
+
+
+@jitable
+def complete(work: Workspace, batch: Record, rows: int) -> None:
+    """Writes out the zeros among the first `rows`, so that they can be read as one matrix."""
+    for row in range(rows if batch.live < rows else 0):
+        touch(work, batch, row)
+
+
+@jitable
+def copy_lanes(work: Workspace, source: Record, target: Record, first: int) -> None:
+    """Copies all of the source's lanes to the target's, from lane `first` on."""
+    lanes = source.lanes
+    if target.filled:
+        complete(work, source, target.filled)
+        start, step, origin = target.start + first, target.lanes, source.start
+        for row in range(target.filled):
+            add_scaled(work.values, start + row * step, origin + row * lanes, 1.0, lanes, True)
+        return
+    for number in range(source.live):
+        row = live_row(work, source, number)
+        start = touch(work, target, row) + first
+        add_scaled(work.values, start, place(source, row), 1.0, lanes, True)
 
 
 @jitable

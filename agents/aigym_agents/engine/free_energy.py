@@ -3,7 +3,6 @@
 Each function adds its term, with the sign of a gain, to the lanes of `work.values` from `scores`.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +19,11 @@ from aigym_agents.engine.batches import (
     place,
     touch,
 )
-from aigym_agents.engine.prediction import LEAST_PRODUCT, gather, multiply, push
+from aigym_agents.engine.matrices import multiply
+from aigym_agents.engine.prediction import LEAST_PRODUCT, gather, push
 from aigym_agents.engine.tables import Tables
 from aigym_agents.engine.wiring import Wiring
+from aigym_agents.maths import x_log_x
 
 UTILITY, SALIENCE, NOVELTY, GOAL = TERMS = (1, 2, 4, 8)
 """A set of terms is a sum of these."""
@@ -61,8 +62,7 @@ def _add_outcome_entropy(work: Workspace, scores: int) -> None:
         for lane in range(len(totals)):
             uncertain += (chances[lane] != 0) & (chances[lane] != 1)
         for lane in range(len(totals) if uncertain else 0):
-            if chances[lane] > 0 and chances[lane] != 1:
-                totals[lane] -= chances[lane] * math.log(chances[lane])
+            totals[lane] -= x_log_x(chances[lane])
 
 
 @jitable

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aigym.jit import Record, jitable
+from aigym.jit import Record, inlined, jitable
 from aigym_agents.engine.batches import FIRST_MOVE, Workspace, live_row, load, place, unload
 from aigym_agents.engine.mean_field import average_out
 from aigym_agents.engine.outcomes import MISSING, SOFT, vector_likelihood
@@ -22,7 +22,7 @@ def _count(counts: np.ndarray, column: Record, row: int, amount: float) -> None:
         column.stale = 1
 
 
-@jitable
+@inlined
 def _count_outcome(
     tables: Tables, column: Record, outcome: int, vector: np.ndarray, amount: float
 ) -> None:

@@ -15,12 +15,11 @@ from aigym_agents.engine.batches import (
     GATHERED,
     SCORES,
     Workspace,
-    add_scaled,
     clear,
+    copy_lanes,
+    fill,
     level_batch,
-    live_row,
     load,
-    place,
     touch,
 )
 from aigym_agents.engine.free_energy import NOVELTY, add_action_terms, add_state_terms
@@ -85,14 +84,13 @@ def _predict(
     for index in range(group.first_cluster, group.last_cluster):
         lanes = work.batches[level_batch(wiring, work, level, index)].lanes
         children = work.batches[level_batch(wiring, work, level + 1, index)]
-        clear(work, children, lanes * count)
+        size = wiring.clusters[index].size
         for run in range(count):
             last = first + run - 1 if run or resumes else -1
             moved = work.batches[advance(wiring, tables, work, index, level, first + run, last)]
-            for number in range(moved.live):
-                state = live_row(work, moved, number)
-                target = touch(work, children, state) + run * lanes
-                add_scaled(work.values, target, place(moved, state), 1.0, lanes, True)
+            if run == 0:
+                fill(work, children, size if moved.live == size else 0, lanes * count)
+            copy_lanes(work, moved, children, run * lanes)
 
 
 @jitable

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 
 from aigym.jit import Record, jitable
 from aigym_agents.engine import batches
@@ -16,17 +15,19 @@ from aigym_agents.engine.batches import (
     add_product,
     add_scaled,
     clear,
+    complete,
     enliven,
+    fill,
     level_batch,
     live_row,
     place,
-    touch,
 )
+from aigym_agents.engine.matrices import multiply
 from aigym_agents.engine.tables import Tables, kernel
 from aigym_agents.engine.wiring import Wiring
 
 LEAST_PRODUCT = 16
-"""A smaller matrix is not worth a call to BLAS."""
+"""A smaller matrix is not worth a matrix product."""
 
 
 @jitable
@@ -55,24 +56,6 @@ def gather(wiring: Wiring, work: Workspace, link: Record, level: int) -> int:
     return result
 
 
-# np.dot compiles only with reference counts, which kernels otherwise do without.
-@register_jitable(_nrt=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def multiply(
-    values: np.ndarray, entries: np.ndarray, shape: tuple[int, ...], source: int, target: int
-) -> None:
-    """Matrix products by BLAS, from the place `source` in `values` to the place `target`.
-
-    `shape` is (blocks, columns, rows, run). Each block of (columns, run) becomes (rows, run), by
-    the (columns, rows) matrix that `entries` begins with.
-    """
-    blocks, columns, rows, run = shape
-    matrix = entries[: columns * rows].reshape((columns, rows)).T
-    inputs = values[source : source + blocks * columns * run].reshape((blocks, columns, run))
-    outputs = values[target : target + blocks * rows * run].reshape((blocks, rows, run))
-    for block in range(blocks):
-        np.dot(matrix, inputs[block], outputs[block])
-
-
 @jitable
 def push(
     routes: np.ndarray,
@@ -85,16 +68,14 @@ def push(
     target: Record,
 ) -> None:
     """target = Σ over sources of (the source's column of `entries`) × source."""
-    clear(work, target, source.lanes)
     first, size = link.first_column + control * link.width, link.width * link.rows
     if link.blocks and size >= LEAST_PRODUCT and 2 * source.live >= link.sources:
-        for row in range(link.sources if source.live < link.sources else 0):
-            touch(work, source, row)
-        for row in range(link.targets):
-            enliven(work, target, row)
+        complete(work, source, link.sources)
+        fill(work, target, link.targets, source.lanes)
         shape = link.blocks, link.width, link.rows, link.stride * source.lanes
         multiply(work.values, entries[columns[first].start :], shape, source.start, target.start)
         return
+    clear(work, target, source.lanes)
     for number in range(source.live):
         row = live_row(work, source, number)
         route = routes[link.first_route + row]

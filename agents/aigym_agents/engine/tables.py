@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aigym.jit import Record, compiled, jitable, specialised
+from aigym.jit import Record, compiled, inlined, jitable, specialised
 from aigym_agents.engine.layout import Layout
-from aigym_agents.maths import digamma, entropy, normalise
+from aigym_agents.maths import digamma_excess, entropy, normalise
 
 NOVELTIES = ("off", "spm", "pymdp")
 _SPM = NOVELTIES.index("spm")
@@ -76,31 +76,31 @@ def tabulate(layout: Layout, novelty: str) -> Tables:
 
 
 @jitable
-def novelty_potential(count: float, logarithm: float, formula: int) -> float:
+def novelty_potential(count: float, formula: int) -> float:
     """What one more count would teach (equation 2.2) is this of the count, less this of the total.
 
     pymdp's is the exact divergence between the two Dirichlets, and SPM's its leading term.
     """
     if formula == _SPM:
         return 0.5 / max(count, _LEAST_COUNT)
-    return digamma(count + 1) - logarithm if formula else 0.0
+    return digamma_excess(count) if formula else 0.0
 
 
-@jitable
+@inlined
 def _refresh_learnt(tables: Tables, column: Record) -> float:
     """Sets a column's means and novelties, and returns its entropy."""
     low, high = column.start, column.start + column.rows
     counts, means, memos = tables.counts[low:high], tables.means[low:high], tables.memos[low:high]
     novelties, total = tables.novelties[low:high], normalise(counts, means)
     log_total, ambiguity = math.log(total), 0.0
-    potential = novelty_potential(total, log_total, tables.formula)
+    potential = novelty_potential(total, tables.formula)
     for row in range(len(counts)):
         count, memo = counts[row], memos[row]
         novelties[row] = 0.0
         if count > 0:
             if count != memo.count:
                 memo.count, memo.logarithm = count, math.log(count)
-                memo.potential = novelty_potential(count, memo.logarithm, tables.formula)
+                memo.potential = novelty_potential(count, tables.formula)
             ambiguity += means[row] * (log_total - memo.logarithm)
             novelties[row] = memo.potential - potential
     return ambiguity

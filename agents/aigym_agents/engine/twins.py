@@ -16,6 +16,7 @@ from aigym_agents.engine.wiring import Wiring
 
 FINGERPRINTS, NUMBERS, ORIGINALS, SLOTS = range(4)
 """The rows of a ledger. NUMBERS has each lane's lane after merging, and ORIGINALS the reverse."""
+_FEW_ROWS = 2
 
 
 def ledger(lanes: int) -> np.ndarray:
@@ -23,10 +24,12 @@ def ledger(lanes: int) -> np.ndarray:
 
 
 @jitable
-def _add_fingerprints(work: Workspace, batch: Record, first_state: int, out: np.ndarray) -> None:
-    """Adds a 64-bit hash of each lane, to which a zero adds nothing."""
+def _add_fingerprints(
+    work: Workspace, batch: Record, first_state: int, low: int, high: int, out: np.ndarray
+) -> None:
+    """Adds a 64-bit hash of each lane's live rows from `low` to `high`. A zero adds nothing."""
     bits = work.values.view(np.uint64)
-    for number in range(batch.live):
+    for number in range(low, min(high, batch.live)):
         state = live_row(work, batch, number)
         key, start = mix(np.uint64(first_state + state + 1)) | np.uint64(1), place(batch, state)
         for lane in range(np.uint64(batch.lanes)):
@@ -72,11 +75,15 @@ def merge_twins(
     fingerprints = ledger[FINGERPRINTS].view(np.uint64)
     for lane in range(lanes):
         fingerprints[lane] = 0
+    # Where beliefs are spread out, a few rows tell the lanes apart.
+    for low, high in ((0, _FEW_ROWS), (_FEW_ROWS, len(work.rows))):
+        for index in range(group.first_cluster, group.last_cluster):
+            batch = work.batches[level_batch(wiring, work, level, index)]
+            _add_fingerprints(work, batch, wiring.clusters[index].start, low, high, fingerprints)
+        count = _number(ledger, lanes)
+        if count == lanes:
+            return count
     for index in range(group.first_cluster, group.last_cluster):
-        batch = work.batches[level_batch(wiring, work, level, index)]
-        _add_fingerprints(work, batch, wiring.clusters[index].start, fingerprints)
-    count = _number(ledger, lanes)
-    for index in range(group.first_cluster, group.last_cluster if count < lanes else 0):
         batch = work.batches[level_batch(wiring, work, level, index)]
         _keep_lanes(work, batch, ledger[ORIGINALS, :count])
     return count

@@ -4,7 +4,6 @@ A step's *gain* is its negative expected free energy: the utility of the reward 
 plus its novelty, which is what that reward should teach about the cell's Dirichlet belief.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -109,10 +108,10 @@ def _expect(process: Process, memory: Memory, cell: int, chances: np.ndarray) ->
 @jitable
 def novelty(chances: np.ndarray, total: float) -> float:
     """The nats that one outcome should teach about a Dirichlet with this mean and total count."""
-    nats = -novelty_potential(total, math.log(total), _EXACT)
+    nats = -novelty_potential(total, _EXACT)
     for index in range(len(chances)):
         count = chances[index] * total
-        nats += chances[index] * novelty_potential(count, math.log(count), _EXACT)
+        nats += chances[index] * novelty_potential(count, _EXACT)
     return nats
 
 
