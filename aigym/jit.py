@@ -73,7 +73,7 @@ def jitable(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """`jitable`, but pasted into each caller: a few nanoseconds saved, for a slower compilation."""
+    """`jitable`, but pasted into each caller however long it is, which saves a few nanoseconds."""
     return _registered(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 

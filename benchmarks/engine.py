@@ -155,6 +155,8 @@ def cases() -> Iterator[Case]:
     yield dense([16, 16], 8, 4, 4)
     yield dense([30, 30], 8, 4, 4)
     yield dense([8] * 3, 8, 4, 3)
+    yield dense([9, 14], 6, 3, 5)
+    yield dense([30, 30], 8, 4, 4, mean_field=True)
     yield from untuned_cases()
 
 
@@ -165,10 +167,11 @@ def untuned_cases() -> Iterator[Case]:
     yield independent(3, 25, 6, 4, 3)
     yield independent(7, 4, 5, 2, 5)
     yield dense([60], 20, 5, 3)
-    yield dense([9, 14], 6, 3, 5)
+    yield dense([20, 10], 12, 5, 3)
+    yield dense([6, 7, 5], 10, 3, 4)
     yield ring(4, 15, 4, 3)
     yield dense([5] * 5, 6, 4, 3, mean_field=True)
-    yield dense([30, 30], 8, 4, 4, mean_field=True)
+    yield dense([12, 9, 7], 5, 3, 4, mean_field=True)
     yield dense([5, 4], 3, 3, 2, nodes=900)
     yield dense([40], 2, 2, 3, nodes=750)
 

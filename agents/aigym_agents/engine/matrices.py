@@ -4,6 +4,7 @@ BLAS copies its operands before it starts, which here costs as much as the arith
 loops cannot keep their sums in registers. So the innermost loop is given to LLVM as vectors.
 """
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,8 @@ def _places(matrix: Rows, rows: int, columns: int) -> np.ndarray:
 
 @overload(_tile, inline="always", strict=False)
 def _compiled_tile(left: Any, right: Any, out: Any, rows: Any, inner: Any, lanes: Any) -> Any:
-    return lambda left, right, out, rows, inner, lanes: _vector_tile(
+    emitted: Any = _vector_tile
+    return lambda left, right, out, rows, inner, lanes: emitted(
         left, right, out, rows, inner, lanes
     )
 
@@ -78,17 +80,20 @@ def _vector_tile(_: Any, left: Any, right: Any, out: Any, rows: Any, inner: Any,
 
 
 def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    """For each height of tile, a loop that holds every row's sum in a vector of its own."""
+    """For each shape of tile, a loop that holds every row's sum in a vector of its own."""
     rows, inner, lanes = arguments[3:]
-    vectors = _Vectors(builder, lanes)
+    is_narrow = builder.icmp_signed("<=", lanes, lanes.type(TILE_LANES // 2))
+    widths = {TILE_LANES // 2: is_narrow, TILE_LANES: builder.not_(is_narrow)}
 
     def row_of(operand: int, row: Any) -> Any:
         array, start, step = cgutils.unpack_tuple(builder, arguments[operand])
         data = context.make_array(signature.args[operand][0])(context, builder, array).data
         return builder.gep(data, [builder.add(start, builder.mul(row, step))])
 
-    for height in range(1, TILE_ROWS + 1):
-        with builder.if_then(builder.icmp_signed("==", rows, rows.type(height))):
+    for height, width in itertools.product(range(1, TILE_ROWS + 1), widths):
+        is_as_tall = builder.icmp_signed("==", rows, rows.type(height))
+        with builder.if_then(builder.and_(is_as_tall, widths[width])):
+            vectors = _Vectors(builder, width, lanes)
             # One or two sums would wait on each other, and a plain addition is the shorter wait.
             add_product = vectors.fused if height > 2 else vectors.unfused
             sums = [cgutils.alloca_once_value(builder, vectors.zero) for _ in range(height)]
@@ -102,19 +107,19 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> No
 
 
 class _Vectors:
-    """Instructions on vectors of TILE_LANES floats. Only the first `lanes` ever touch memory."""
+    """Instructions on vectors of `width` floats. Only the first `lanes` ever touch memory."""
 
     _ALIGNMENT = ir.IntType(32)(8)
 
-    def __init__(self, builder: Any, lanes: Any) -> None:
-        self._builder = builder
-        self.zero = ir.VectorType(ir.DoubleType(), TILE_LANES)(None)
-        numbers = ir.VectorType(lanes.type, TILE_LANES)(list(range(TILE_LANES)))
+    def __init__(self, builder: Any, width: int, lanes: Any) -> None:
+        self._builder, self._width = builder, width
+        self.zero = ir.VectorType(ir.DoubleType(), width)(None)
+        numbers = ir.VectorType(lanes.type, width)(list(range(width)))
         self._used = builder.icmp_signed("<", numbers, self.spread(lanes))
 
     def spread(self, value: Any) -> Any:
-        first = ir.VectorType(ir.IntType(32), TILE_LANES)(None)
-        empty = ir.VectorType(value.type, TILE_LANES)(None)
+        first = ir.VectorType(ir.IntType(32), self._width)(None)
+        empty = ir.VectorType(value.type, self._width)(None)
         vector = self._builder.insert_element(empty, value, ir.IntType(32)(0))
         return self._builder.shuffle_vector(vector, empty, first)
 
@@ -137,6 +142,6 @@ class _Vectors:
 
     def _call(self, name: str, suffix: str, result: Any, *arguments: Any) -> Any:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
-        name = f"llvm.{name}.v{TILE_LANES}f64{suffix}"
+        name = f"llvm.{name}.v{self._width}f64{suffix}"
         function = cgutils.get_or_insert_function(self._builder.module, kind, name)
         return self._builder.call(function, arguments)
