@@ -34,6 +34,7 @@ def test_a_verdict_needs_the_whole_interval():
     noise = np.resize([-1.0, 1.0], 100)  # a standard error of 0.1
     assert effect(noise + 0.5, least=0.4) == "reproduced"
     assert effect(noise + 0.25, least=0.4) == "inconclusive"
+    assert effect(noise + 0.5, least=0.6) == "inconclusive"  # above zero, but maybe too small
     assert effect(noise, least=0.4) == "not reproduced"
     assert effect(noise, least=0.1) == "inconclusive"
     by_range = [within(noise, *limits) for limits in ((-1, 1), (0, 1), (1, 2), (-2, -1))]

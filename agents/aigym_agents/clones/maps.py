@@ -18,6 +18,8 @@ _WINDOW, _WIDENING = 30, 5
 _MEMORY = 0.2
 _DOUBT = 0.05
 """Stray transitions, at a state or just after it, above which the state is split."""
+_STUCK = 20
+"""Rounds that end with as many states, after which only a fresh start is likely to help."""
 _WORK_PER_STEP, _LEAST_WORK = 150_000, 2 * 10**9
 """When to give up. Noise never lets the graph sharpen, so each round costs more than the last."""
 
@@ -44,6 +46,7 @@ def learn_map(
         return exact
     graph = random_graph(walk, labels, clones, rng)
     budget = max(_WORK_PER_STEP * len(walk.actions), _LEAST_WORK)
+    sizes: list[int] = []
     for done in range(rounds):
         # Each failed round widens the window, so that rarely taken transitions are not forgotten.
         window = (_WINDOW + _WIDENING * done) * len(graph)
@@ -56,7 +59,11 @@ def learn_map(
         graph = refined(graph, walk).merged(depth=3 + done // 6)
         if exact := _replayed(graph, walk):
             return _replayed(exact.merged(), walk) or exact
-        graph = _split(graph, rng)
+        sizes.append(len(graph))
+        if sizes[-_STUCK:] == [len(graph)] * _STUCK:
+            graph, sizes = random_graph(walk, labels, clones, rng), []
+        else:
+            graph = _split(graph, rng)
     raise _no_map(walk)
 
 

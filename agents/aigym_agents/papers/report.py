@@ -88,7 +88,8 @@ class Report:
         for name, figure in self.figures.items() if checked_format(figures) != "png" else ():
             save_figure(figure, self.folder / f"{name}.{figures.lower()}")
         claims = _markdown_table(_HEADINGS, map(dataclasses.astuple, self.claims))
-        parts = [f"# {self.title}", self.source, "± marks a 95% interval.", claims, *self.sections]
+        key = f"Seed {self.seed}. ± marks a 95% interval."
+        parts = [f"# {self.title}", self.source, key, claims, *self.sections]
         path = self.folder / "README.md"
         path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
         return path
@@ -108,10 +109,13 @@ def _sure_interval(samples: ArrayLike) -> tuple[float, float]:
 def effect(differences: ArrayLike, least: float) -> Verdict:
     """For a claim that the mean of (samples,) is above zero.
 
-    It is refuted only if the mean is surely under `least`, the smallest effect that would matter.
+    `least` is the smallest effect that would matter. The claim holds if the mean reaches that and
+    is surely above zero, and is refuted if the mean is surely under it.
     """
     low, high = _sure_interval(differences)
-    return "not reproduced" if high < least else "reproduced" if low > 0 else "inconclusive"
+    if high < least:
+        return "not reproduced"
+    return "reproduced" if low > 0 and np.mean(np.asarray(differences)) >= least else "inconclusive"
 
 
 def within(samples: ArrayLike, lowest: float, highest: float = np.inf) -> Verdict:

@@ -26,7 +26,7 @@ def command(
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
     checked_format(figures)
-    folder = out / (f"{paper}-quick" if quick else paper)
+    folder = out / "-".join([paper, *[f"seed-{seed}"] * bool(seed), *["quick"] * quick])
     console = Console()
     with console.status(f"Reproducing {paper}"):
         report = load(PAPERS[paper])(folder, "quick" if quick else "full", seed)

@@ -1,11 +1,13 @@
 """Figure 1: the transitions learned at each level."""
 
+import contextlib
 import time
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from aigym.errors import AgentError
 from aigym.harness.job import Job
 from aigym.tasks.lookup import get_task
 from aigym_agents.papers.report import Report
@@ -22,9 +24,11 @@ def add_colourings(report: Report) -> None:
     recovered, seconds, colourings = 0, [], report.sized(1, 20)
     for seed in report.seeds(20)[:colourings]:
         task, started = get_task("abcd").with_settings(layout_seed=seed), time.process_time()
-        job = Job(SHAI_K, task)
+        with contextlib.suppress(AgentError):  # it found no map
+            recovered += (
+                tiles_of(Job(SHAI_K, task).agent.map.graph, task.world().layout) is not None
+            )
         seconds.append(time.process_time() - started)
-        recovered += tiles_of(job.agent.map.graph, job.env.unwrapped.world.layout) is not None
     report.claim(
         "Level 1 recovers the map from colours (figure 1d)",
         "105 places, by EM and Viterbi training",

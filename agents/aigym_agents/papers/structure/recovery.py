@@ -81,7 +81,8 @@ def _compare_priors(report: Report, wide: np.ndarray) -> None:
 def _add_model_recovery(report: Report, subjects: int, groups: int) -> None:
     rows = []
     for form in (None, *PEOPLE):
-        fits = [recover_models(subjects=subjects, form=form, seed=seed) for seed in range(groups)]
+        seeds = range(report.seed * groups, (report.seed + 1) * groups)
+        fits = [recover_models(subjects=subjects, form=form, seed=seed) for seed in seeds]
         # (groups, generating agent, fitted agent)
         protected = np.array(
             [[each.groups["all"].selection.protected for each in group.values()] for group in fits]
@@ -106,7 +107,9 @@ def _add_people(report: Report, subjects: int) -> None:
         rows: list[list[object]] = [[f"{who}, published", *means] for who, means in people.items()]
         for agent in DEFAULT_AGENTS:
             for precision in (1, 512):
-                simulated = simulate(agent, subjects, form=form, precision=precision)
+                simulated = simulate(
+                    agent, subjects, form=form, precision=precision, seed=report.seed
+                )
                 correct = 100 * np.mean([[b.correct for b in s.blocks] for s in simulated], axis=2)
                 by_block = (mean_and_interval(block, 1) for block in correct.T)
                 rows.append([f"{subjects} simulated `{agent}`, α = {precision}", *by_block])

@@ -155,11 +155,11 @@ def _claim_concepts(report: Report, lives: _Life, gains: dict[str, np.ndarray]) 
     report.claim(
         "At every training length, hypothesis 7 has the least free energy (figure 4.8c)",
         "consistently",
-        "; ".join(
-            f"{LENGTHS[i]} blocks: {mean_and_interval(leads[:, i], 1)} nats under the next best"
-            for i in (0, 1, -1)
+        "its lead over the best rival, in nats: "
+        + "; ".join(
+            f"{LENGTHS[i]} blocks: {mean_and_interval(leads[:, i], 1)}" for i in (0, 1, -1)
         ),
-        verdict_of(leads.mean(axis=0) > 0),
+        verdict_of([within(lead, 0) == "reproduced" for lead in leads.T]),
     )
     apart = (lives.chosen == _IDENTITY).any(axis=1)
     report.claim(
