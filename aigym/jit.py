@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 from aigym.fingerprint import fingerprint
@@ -48,12 +50,35 @@ class _SafeCache(FunctionCache):
             super().save_overload(sig, data)
 
 
+class _LinkedOnly(JITCodeLibrary):
+    """The code of a function that only compiled code calls, each caller from a copy of its own.
+
+    numba would optimise it and make machine code of it, and again at each level of calls above it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # callers' copies come from this clone
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+
+
+class _CalleeCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+_CALLEE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": _CalleeCompiler}
+
+
 class _Registration:
     """Tells numba of a function, here and in any worker that gets it from a notebook or script."""
 
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         self.arguments = function, options
-        register_jitable(**options)(function)
+        register_jitable(**options, **_CALLEE)(function)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Registration, self.arguments
@@ -69,12 +94,12 @@ def jitable(function: Function) -> Function:
 
     It may use what numba's nopython mode does, and call other `jitable` functions.
     """
-    return _registered(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return _registered(function)
 
 
 def inlined(function: Function) -> Function:
-    """`jitable`, but pasted into each caller however long it is, which saves a few nanoseconds."""
-    return _registered(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    """`jitable`, but pasted into each caller. It counts no references, so it cannot allocate."""
+    return _registered(function, forceinline=True, _nrt=False)
 
 
 def compiled(function: Function, **options: Any) -> Function:
