@@ -254,3 +254,8 @@ def test_a_walk_too_short_for_the_schema_says_so():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(UsageError, match=message):
         variant(**settings)
+
+
+def test_a_map_that_is_stuck_one_place_short_starts_afresh():
+    task = aigym.get_task("abcd").with_settings(layout_seed=4390647662530088)
+    assert tiles_of(Job("shai-k", task).agent.map.graph, task.world().layout) is not None

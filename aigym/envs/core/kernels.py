@@ -14,7 +14,7 @@ BAD_ACTION, NEEDS_RESET = -1, -2
 """What a step returns when it refuses, having changed nothing."""
 CONTINUE, SKIP = -1, -2
 """In place of a lane's seed: reset it on its current stream, or leave it alone."""
-_CACHED_LANES = 64  # so few records stay in the fastest cache while each key is read
+_CACHED_LANES = 128  # so few records stay in the fastest cache while they are sorted and stepped
 
 
 class Kernels(NamedTuple):
@@ -44,20 +44,10 @@ def conclude(state: Record, rules: Record, action: int, reward: float, terminate
         state.status = TRUNCATED
 
 
-@compiled
-def gather(words: np.ndarray, out: np.ndarray) -> None:
-    """Copies the leading int64 fields of each record into one contiguous row a field."""
-    keys, lanes = out.shape
-    for first in range(0, lanes, _CACHED_LANES):
-        for key in range(keys):
-            # Unsigned indices need no test for wrapping round.
-            for lane in range(np.uint64(first), np.uint64(min(first + _CACHED_LANES, lanes))):
-                out[key, lane] = words[lane, key]
-
-
 @functools.cache
-def kernels_for(dynamics: Dynamics) -> Kernels:
-    reset, step, observe = dynamics
+def kernels_for(dynamics: Dynamics, keys: int) -> Kernels:
+    """`keys` is the number of `Discrete` keys in an observation."""
+    reset, step, observe, branch = dynamics
 
     def reset_lanes(records: np.ndarray, shared: np.ndarray, seeds: np.ndarray) -> None:
         for lane in range(len(records)):
@@ -89,35 +79,53 @@ def kernels_for(dynamics: Dynamics) -> Kernels:
         limit: int,
         rewards: np.ndarray,
         flags: np.ndarray,
+        seen: np.ndarray,
     ) -> int:
-        """Returns how many lanes ended. A lane that ended earlier is reset, and does not step."""
-        rules = shared[0]
+        """Returns how many lanes ended. A lane that ended earlier is reset, and does not step.
+
+        `seen` is (keys, lanes), for the `Discrete` keys, or is empty.
+        """
+        rules, words = shared[0], records.view(np.int64)
+        lane: Any
+        width = len(words) // len(records)
         invalid = False
         for lane in range(len(actions)):
             invalid |= (actions[lane] < 0) | (actions[lane] >= rules.actions)
         if invalid:
             return BAD_ACTION
-        ended = 0
+        ended, order = 0, np.empty(_CACHED_LANES, np.uint32)
         for lane in range(len(records)):
-            state = records[lane]
-            reward, terminated, truncated = 0.0, False, False
-            if state.status == RUNNING:
-                # The mask shows the compiler that no index by it wraps round.
-                action = actions[lane] & 0xFFFFFFFF
-                state.steps += 1
-                reward, terminated = step(state, rules, action)
-                conclude(state, rules, action, reward, terminated)
-                if state.steps >= limit:
-                    state.status |= TRUNCATED
-                truncated = state.status >= TRUNCATED
-                ended += state.status != RUNNING
-            else:
-                begin(state, rules)
-                reset(state, rules)
-            observe(state, rules)
-            rewards[lane] = reward
-            flags[0, lane] = terminated
-            flags[1, lane] = truncated
+            flags[0, lane] = flags[1, lane] = False
+        for first in range(0, len(records), _CACHED_LANES):
+            count = min(_CACHED_LANES, len(records) - first)
+            if branch is not None:  # lanes that go the same way step in turn
+                front, back = 0, count - 1
+                for lane in range(np.uint64(first), np.uint64(first + count)):
+                    order[np.uint64(front)] = order[np.uint64(back)] = lane
+                    taken = branch(records[lane], rules, actions[lane])
+                    front, back = front + taken, back + taken - 1
+            for turn in range(count):
+                lane = np.uint64(first + turn if branch is None else order[turn])
+                state, reward = records[lane], 0.0
+                if state.status == RUNNING:
+                    # The mask shows the compiler that no index by it wraps round.
+                    action = actions[lane] & 0xFFFFFFFF
+                    state.steps += 1
+                    reward, terminated = step(state, rules, action)
+                    conclude(state, rules, action, reward, terminated)
+                    if state.steps >= limit:
+                        state.status |= TRUNCATED
+                    if state.status != RUNNING:
+                        flags[0, lane], flags[1, lane] = terminated, state.status >= TRUNCATED
+                        ended += 1
+                else:
+                    begin(state, rules)
+                    reset(state, rules)
+                observe(state, rules)
+                rewards[lane] = reward
+                if len(seen):  # while the record is in the fastest cache
+                    for key in range(keys):
+                        seen[key, lane] = words[lane * np.uint64(width) + np.uint64(key)]
         return ended
 
     loops: tuple[Any, ...] = (reset_lanes, observe_one, step_one, step_all)

@@ -63,7 +63,7 @@ class Lanes:
     def _link(self) -> None:
         """Makes the views and handles that a copy cannot carry."""
         world = self.world
-        self._kernels = kernels_for(world.dynamics)
+        self._kernels = kernels_for(world.dynamics, len(world.discretes))
         self._step: Any = self._first_step
         self._rules = world.rules
         self._words = self.records.view(np.int64).reshape(len(self.records), -1)

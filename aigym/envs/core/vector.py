@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from aigym.envs.core.forms import Flattener, space_in, text_writer
-from aigym.envs.core.kernels import BAD_ACTION, CONTINUE, SKIP, gather
+from aigym.envs.core.kernels import BAD_ACTION, CONTINUE, SKIP
 from aigym.envs.core.lanes import (
     FRAMES_PER_SECOND,
     RENDER_MODES,
@@ -23,14 +23,22 @@ from aigym.envs.core.lanes import (
 from aigym.envs.core.single import CompiledEnv
 from aigym.envs.core.world import RUNNING, Observation, World, build_world
 from aigym.errors import UsageError, unknown
-from aigym.jit import specialised
 from aigym.settings import checked
 
 MAX_LANES = 2**20
 MAX_BYTES = 2**31
 NO_LIMIT = 2**31 - 1
+_INT64, _BOOL = np.dtype(np.int64), np.dtype(bool)  # a step has no time to look them up
 
 Seeds = int | Sequence[int | None] | None
+
+
+def _copier(boxes: np.ndarray) -> Callable[[], np.ndarray]:
+    """Copies (lanes, ...) `boxes`. NumPy copies many twice as fast if each is one item."""
+    if len(boxes) < 64 or boxes[0].size < 2:
+        return boxes.copy
+    items = boxes.reshape(len(boxes), -1).view(f"V{boxes[0].nbytes}")
+    return lambda: np.ndarray(boxes.shape, boxes.dtype, items.copy())
 
 
 class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
@@ -71,6 +79,7 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
         self.single_action_space = spaces.Discrete(built.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._seen_shape = len(built.discretes) * (observation == "dict"), self.num_envs
         self._seeded = False
         self._blocked = True
 
@@ -130,20 +139,21 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
                 f"but got shape {actions.shape} of {actions.dtype}."
             )
         rewards = np.empty(self.num_envs)
-        flags = np.empty((2, self.num_envs), bool)
-        chosen = np.ascontiguousarray(actions, np.int64)
-        ended = self._step(self.records, self._rules, chosen, self._limit, rewards, flags)
+        seen: Any = np.empty(self._seen_shape, _INT64)
+        flags = np.empty((2, self.num_envs), _BOOL)
+        chosen = np.ascontiguousarray(actions, _INT64)
+        ended = self._step(self.records, self._rules, chosen, self._limit, rewards, flags, seen)
         if ended == BAD_ACTION:
             lane = np.flatnonzero((chosen < 0) | (chosen >= self.world.actions))[0]
             raise UsageError(f"Lane {lane}: {bad_action(actions[lane].item(), self.world)}")
         info: dict[str, Any] = {}
         if ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
-            info = self._restart(flags[0] | flags[1])
+            info, seen = self._restart(flags[0] | flags[1]), None
         elif ended and self.autoreset_mode is AutoresetMode.DISABLED:
             self._blocked = True
         if self._window is not None:
             self._draw(0)
-        return self._observe(), rewards, flags[0], flags[1], info
+        return self._observe(seen), rewards, flags[0], flags[1], info
 
     def _restart(self, ended: np.ndarray) -> dict[str, Any]:
         """Resets the lanes that ended, and returns their last observations."""
@@ -162,22 +172,21 @@ class CompiledVectorEnv(Lanes, VectorEnv):  # type: ignore[override]
             "_final_info": ended.copy(),
         }
 
-    def _observer(self) -> Callable[[], Any]:
+    def _observer(self) -> Callable[..., Any]:
+        """It may be given the (keys, lanes) rows that a step has already read."""
         if self.form == "text":
             write = text_writer(self.world, self._display)
-            return lambda: tuple(map(write, self._dicts(slice(None))))
+            return lambda _=None: tuple(map(write, self._dicts(slice(None))))
         if self.form == "flat":
-            return Flattener(self.world.observation_space(), self.records).rows
-        keys, words, boxes = list(enumerate(self.world.discretes)), self._words, self._boxes
-        shape = len(keys), self.num_envs
-        read = specialised(gather, words, np.empty(shape, np.int64))
+            flattener = Flattener(self.world.observation_space(), self.records)
+            return lambda _=None: flattener.rows()
+        keys, boxes = self.world.discretes, [(key, _copier(view)) for key, view in self._boxes]
+        words = self._words[:, : len(keys)].T
 
-        def as_dict() -> Observation:
-            rows = np.empty(shape, np.int64)
-            read(words, rows)
-            observation = {key: rows[index] for index, key in keys}
-            for key, view in boxes:
-                observation[key] = view.copy()
+        def as_dict(rows: Any = None) -> Observation:
+            observation = dict(zip(keys, words.copy() if rows is None else rows))  # noqa: B905
+            for key, copy_of in boxes:
+                observation[key] = copy_of()
             return observation
 
         return as_dict

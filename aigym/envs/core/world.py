@@ -30,6 +30,8 @@ class Dynamics(NamedTuple):
     """Returns the reward and whether the episode terminated. `state.steps` counts this step."""
     observe: Callable[[Record, Record], None]
     """Refreshes the fields named by the observation space, after each reset and step."""
+    branch: Callable[[Record, Record, int], bool] | None = None
+    """Optional, for speed alone: which way `step` will go at a branch that is hard to predict."""
 
 
 class World:

@@ -1,6 +1,7 @@
 """The hazard grid's reset, step and observation. The team game calls the same parts."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from aigym.envs.core.world import Dynamics
 from aigym.envs.hazard.generator import NO_WORLD, draw_world
 from aigym.envs.hazard.maps import CHARGER, FLOOR, HAZARD, WALL
 from aigym.errors import UsageError
-from aigym.jit import Record, jitable
+from aigym.jit import Record, inlined, jitable
 
 GOAL_REWARD, HIT_REWARD, STRANDED_REWARD = 1.0, -1.0, -3.0
 GATE_SLOPE, GATE_MIDPOINT = 25.0, 0.1
 NOWHERE = -1
+_STEPS = np.array([ROW_STEP, COLUMN_STEP])  # an index into a tuple would compile to a jump
 
 
 @jitable
@@ -36,16 +38,20 @@ def draw_goal(stream: Record, rules: Record, tiles: np.ndarray, start: int, prev
     """
     size = rules.size
     from_row, from_column = divmod(previous, size)
-    least, count = rules.goal_distance, 0
-    eligible = np.empty(size * size, np.int64)
-    while count == 0:
+    least, chosen = rules.goal_distance, size * size
+    while True:  # one pass counts the cells, and the next stops at the chosen one
+        count = 0
         for row in range(size):
             for column in range(size):
-                cell = eligible[count] = row * size + column
+                cell = row * size + column
                 far = abs(row - from_row) + abs(column - from_column) >= least
-                count += far & (tiles[cell] == FLOOR) & (cell != start)
-        least -= 1
-    return eligible[below(stream, count)]
+                count += far & (tiles[np.uint64(cell)] == FLOOR) & (cell != start)
+                if count > chosen:
+                    return cell
+        if count:
+            chosen = below(stream, count)
+        else:
+            least -= 1
 
 
 @jitable
@@ -97,19 +103,27 @@ def reset(state: Record, rules: Record) -> None:
 
 
 @jitable
+def _tile_at(state: Record, row: int, column: int) -> Any:
+    """A wall lies beyond the grid. There is no branch, as no processor could predict it."""
+    size = len(state.walls)
+    inside = (row >= 0) & (row < size) & (column >= 0) & (column < size)
+    return np.uint64(
+        max(state.tiles[np.uint64((row * size + column) * inside)], WALL * (not inside))
+    )
+
+
+@inlined
 def destination(state: Record, rules: Record, action: int) -> int:
     """Where the action leads, once the battery gate and the walls have had their say."""
     size = len(state.walls)
     row, column = divmod(state.cell, size)
-    row, column = row + ROW_STEP[action], column + COLUMN_STEP[action]
-    moves = uniform(state) < move_chance(state.battery, rules.battery)
-    inside = 0 <= row < size and 0 <= column < size
-    if moves and inside and state.tiles[row * size + column] != WALL:
-        return row * size + column
-    return state.cell
+    row, column = row + _STEPS[0, action], column + _STEPS[1, action]
+    moves = uniform(state) < rules.move_chances[state.battery]
+    moves &= _tile_at(state, row, column) != WALL
+    return state.cell + moves * (row * size + column - state.cell)
 
 
-@jitable
+@inlined
 def arrive(state: Record, rules: Record, cell: int, may_charge: bool) -> tuple[float, bool]:
     """The rest of a step: hazard, battery, goal, stranding."""
     tile = state.tiles[cell]
@@ -128,21 +142,20 @@ def arrive(state: Record, rules: Record, cell: int, may_charge: bool) -> tuple[f
     return reward, state.battery == 0
 
 
-@jitable
+@inlined
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     return arrive(state, rules, destination(state, rules, action), True)
 
 
 @jitable
 def observe(state: Record, rules: Record) -> None:
-    size = len(state.walls)
+    size, radius = len(state.walls), len(state.cues) // 2
     top, left = divmod(state.cell, size)
     for down in range(len(state.cues)):
         for right in range(len(state.cues)):
-            row, column = top + down - rules.radius, left + right - rules.radius
-            inside = 0 <= row < size and 0 <= column < size
-            tile = state.tiles[np.uint64(row * size + column)] if inside else WALL
-            state.cues[down, right] = uniform(state) < state.cue_chances[tile]
+            row, column = top + down - radius, left + right - radius
+            chance = state.cue_chances[_tile_at(state, row, column)]
+            state.cues[down, right] = uniform(state) < chance
 
 
 DYNAMICS = Dynamics(reset, step, observe)

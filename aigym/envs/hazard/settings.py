@@ -9,6 +9,7 @@ from aigym.envs.hazard.sensors import SENSORS, Sensor, read_sensors
 from aigym.errors import UsageError
 from aigym.settings import Settings, setting
 
+MAX_BATTERY = 10_000
 _CELLS = MAX_SIZE**2
 _DRAWN = ("size", "walls", "hazards", "chargers", "charger_spacing", "charger_reach")
 
@@ -80,7 +81,7 @@ class HazardSettings(Settings):
     goal_distance: int | None = setting(
         None, "The least Manhattan distance from a goal to the next", limits=(1, MAX_SIZE)
     )
-    battery: int | None = setting(None, "A full battery, in steps", limits=(2, 10_000))
+    battery: int | None = setting(None, "A full battery, in steps", limits=(2, MAX_BATTERY))
     charge: int | None = setting(None, "What a step on a charger adds", limits=(2, 10_000))
     map: str | None = setting(None, "A fixed world as text, in place of a drawn one")
     draw_sensor: bool = setting(

@@ -10,10 +10,10 @@ from aigym.envs.core.grid import MOVES_AND_STAY
 from aigym.envs.core.kernels import kernels_for
 from aigym.envs.core.stream import STREAM
 from aigym.envs.core.world import World
-from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter, fit_sensor
+from aigym.envs.hazard.dynamics import DYNAMICS, NOWHERE, enter, fit_sensor, move_chance
 from aigym.envs.hazard.maps import FLOOR, MAX_SIZE, SYMBOLS, read_map
 from aigym.envs.hazard.sensors import MAX_SENSORS
-from aigym.envs.hazard.settings import LEVELS, HazardSettings
+from aigym.envs.hazard.settings import LEVELS, MAX_BATTERY, HazardSettings
 from aigym.errors import UsageError
 from aigym.jit import Record, compiled
 from aigym.settings import checked
@@ -47,6 +47,9 @@ class HazardGrid(World):
         map_tiles = np.zeros(MAX_SIZE**2, np.uint8)
         if fixed is not None:
             map_tiles[: size**2] = fixed.tiles.ravel()
+        move_chances = np.zeros(MAX_BATTERY + 1)
+        for battery in range(level.battery + 1):
+            move_chances[battery] = move_chance(battery, level.battery)
         sensors = settings.upright_sensors
         super().__init__(
             settings,
@@ -77,6 +80,7 @@ class HazardGrid(World):
                 "tries": _MANY_TRIES,
                 "map_start": NOWHERE if fixed is None else fixed.starts[0],
                 "map_tiles": map_tiles,
+                "move_chances": move_chances,
             },
         )
         if fixed is None and level not in LEVELS.values():
@@ -87,7 +91,8 @@ class HazardGrid(World):
         rules["tries"] = _FEW_TRIES
         records = np.zeros(_TRIAL_WORLDS, self.dtype)
         try:
-            kernels_for(self.dynamics).reset(records, rules, np.arange(_TRIAL_WORLDS))
+            kernels = kernels_for(self.dynamics, len(self.discretes))
+            kernels.reset(records, rules, np.arange(_TRIAL_WORLDS))
         except UsageError:
             raise UsageError(
                 f"{_FEW_TRIES} tries gave no connected world of size {level.size} with "

@@ -89,10 +89,15 @@ def end_trial(state: Record, rules: Record, reward: float) -> bool:
     return False
 
 
+@jitable
+def is_reveal(state: Record, rules: Record, action: int) -> bool:
+    return (action < FIRST_ANSWER) & (state.reveals_left > 0)
+
+
 @inlined
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     target = state.rule[state.block, state.images[CENTRE]]
-    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
+    if is_reveal(state, rules, action):
         reveal(state, rules, action, target)
         return 0.0, False
     reward = rules.pay[action, state.images[target]]
@@ -107,4 +112,4 @@ def observe(state: Record, rules: Record) -> None:
     """`step` sets every observed field as it goes."""
 
 
-DYNAMICS = Dynamics(reset, step, observe)
+DYNAMICS = Dynamics(reset, step, observe, is_reveal)

@@ -5,7 +5,7 @@ import numpy as np
 from aigym.envs.core.stream import below, bits
 from aigym.envs.core.world import Dynamics
 from aigym.envs.rule import dynamics
-from aigym.envs.rule.dynamics import deal, end_trial, observe, reveal
+from aigym.envs.rule.dynamics import deal, end_trial, is_reveal, observe, reveal
 from aigym.envs.rule.settings import CENTRE, FIRST_ANSWER
 from aigym.jit import Record, inlined, jitable
 
@@ -35,7 +35,7 @@ def reset(state: Record, rules: Record) -> None:
 @inlined
 def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     target = state.rule[state.block, state.images[state.cue[state.block]]]
-    if (action < FIRST_ANSWER) & (state.reveals_left > 0):
+    if is_reveal(state, rules, action):
         reveal(state, rules, action, target)
         return 0.0, False
     # One draw makes both coins. A forfeit makes it too, so that later trials do not depend on it.
@@ -56,4 +56,4 @@ def step(state: Record, rules: Record, action: int) -> tuple[float, bool]:
     return reward, False
 
 
-OPEN_DYNAMICS = Dynamics(reset, step, observe)
+OPEN_DYNAMICS = Dynamics(reset, step, observe, is_reveal)
