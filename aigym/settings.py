@@ -33,6 +33,8 @@ def setting(
     limits: tuple[float, float] | None = None,
     choices: tuple[str, ...] | None = None,
     length: bool = False,
+    only_with: str = "",
+    not_with: str = "",
 ) -> Default:
     """A field of `Settings`.
 
@@ -42,8 +44,11 @@ def setting(
         limits: the least and the greatest number allowed.
         choices: the texts allowed.
         length: whether it only sets an episode's length, so that an agent may change it to train.
+        only_with: a setting that must be on for this one to have any effect.
+        not_with: one that draws what this one fixes, and so must be off.
     """
     metadata = {"meaning": meaning, "limits": limits, "choices": choices, "length": length}
+    metadata |= {"only_with": only_with, "not_with": not_with}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -98,12 +103,25 @@ class Settings:
             if choices and value not in choices:
                 raise unknown(field.name, value, choices)
             object.__setattr__(self, field.name, value)
+        self._refuse_ignored(())
+
+    def _refuse_ignored(self, given: Container[str]) -> None:
+        """A setting that is ignored would still name a variant, and mislabel its results."""
+        for field in dataclasses.fields(self):
+            name, needed, rival = field.name, *map(field.metadata.get, ("only_with", "not_with"))
+            changed = (needed or rival) and getattr(self, name) != field.default
+            if needed and changed and not getattr(self, needed):
+                raise UsageError(f"{name} has no effect unless {needed} is set too.")
+            if rival and (changed or name in given) and getattr(self, rival):
+                raise UsageError(f"{name} fixes what {rival} draws, so it needs {rival}=False.")
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
         """Settings from keywords, with the nearest match for a misspelt one."""
         cls.check_names(values)
-        return cls(**values)
+        settings = cls(**values)
+        settings._refuse_ignored(values)
+        return settings
 
     @classmethod
     def check_names(cls, given: Iterable[str]) -> None:

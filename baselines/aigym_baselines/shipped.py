@@ -1,7 +1,6 @@
 """Agents that play stored weights: the shipped ones, and those that `aigym train` saves."""
 
 import copy
-import itertools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from aigym.errors import UsageError
+from aigym.harness.storage import saved_runs
 from aigym.registry import TASKS
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.lookup import registered
@@ -93,11 +93,8 @@ class Trained:
 
     def __init__(self, folder: str | Path, run: int | None = None) -> None:
         folder = Path(folder).expanduser().resolve()
-        first = RunFiles(folder, run or 0)
-        self.__name__ = first.load_record().agent
-        later = (RunFiles(folder, number) for number in itertools.count(1))
-        finished = itertools.takewhile(lambda files: files.record.exists(), later)
-        self.files = [first, *finished] if run is None else [first]
+        self.files = [RunFiles(folder, number) for number in saved_runs(folder, run)]
+        self.__name__ = self.files[0].load_record().agent
         self.runs = len(self.files)
         settings = [_settings(files.load_record()) for files in self.files]
         self.informed = any(each.informed for each in settings)

@@ -9,7 +9,7 @@ import pydantic
 import safetensors.numpy
 
 from aigym.errors import UsageError
-from aigym.harness.storage import write_atomically
+from aigym.harness.storage import run_record, write_atomically
 from aigym.tasks.task import spelling
 
 Arrays = dict[str, np.ndarray]
@@ -59,8 +59,7 @@ class RunFiles:
 
     @property
     def record(self) -> Path:
-        """Written last, so it marks a finished run."""
-        return self.folder / f"run-{self.run}.json"
+        return run_record(self.folder, self.run)
 
     @property
     def weights(self) -> Path:

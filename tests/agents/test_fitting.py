@@ -170,8 +170,8 @@ def test_a_mistake_gives_one_line_and_no_file(cli, arguments, message):
 
 
 def test_recovery_and_people_join_a_report(tmp_path):
-    report = Report("Title", "Source", tmp_path)
-    add_to(report, quick=True)
+    report = Report("Title", "Source", tmp_path, "quick")
+    add_to(report)
     text = report.write("pdf").read_text("utf-8")
     assert "| 16 people who discovered the rules, published | 73.2 | 81.8 | 87.9 |" in text
     assert len(report.claims) == 5 and (tmp_path / "precision-recovery.png").exists()
@@ -284,6 +284,13 @@ def test_workers_give_the_same_fit(monkeypatch):
     shared = fit(subjects, Local, free="lapse", jobs=2, progress=lambda *done: seen.append(done))
     assert np.array_equal(alone.log_evidence, shared.log_evidence)
     assert seen == [(done, 4) for done in range(5)]
+
+
+def test_a_step_that_the_engine_never_saw_has_no_surprise():
+    subjects = simulate("aif-open", 1, task="geocaching,steps=5")
+    rows = fit(subjects, ["aif-open"], free=()).regressors()
+    assert len(rows) == 5
+    assert not any({"surprise", "count_information"} & row.keys() for row in rows)
 
 
 def test_regressors_of_a_first_trial_are_those_worked_by_hand(tmp_path):

@@ -205,3 +205,18 @@ def test_tied_models_stay_tied():
 def test_bad_evidence_is_refused(evidence):
     with pytest.raises(UsageError, match="must be finite"):
         select_models(evidence)
+
+
+@pytest.mark.parametrize(
+    ("values", "choices", "cause"),
+    [
+        (np.eye(2), [1, 2], "from 0 to 1"),
+        (np.eye(2), [0, -1], "missed"),
+        (np.eye(2), [0], "must be 2 actions"),
+        ([[np.nan, 1], [0, 1]], [0, 1], "NaN"),
+        ([[0, 1], [0, -np.inf]], [0, 1], "step 1"),
+    ],
+)
+def test_choices_that_do_not_fit_their_values_are_refused(values, choices, cause):
+    with pytest.raises(UsageError, match=cause):
+        fit_precision(values, choices)

@@ -221,6 +221,14 @@ def test_many_rewards_become_a_few_levels_that_keep_their_mean():
     assert nearest.mean() == pytest.approx(paid.mean(), abs=0.02)
 
 
+def test_a_rare_huge_penalty_leaves_levels_for_the_usual_rewards():
+    rng = np.random.default_rng(4)
+    usual = rng.integers(2, size=5000) + rng.normal(0, 0.1, 5000)
+    levels = reward_levels(np.append(usual, [-100] * 5))
+    assert levels[0] == -100
+    assert np.abs(usual[:, None] - levels).min(axis=1).mean() < 0.05
+
+
 def test_a_model_that_played_clearly_worse_is_not_kept():
     good, level, bad = [9, 10, 11], [8, 10, 11], [0, 1, 2]
     assert last_sound([bad, good, level]) == 2

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from aigym.errors import UsageError
 from aigym_agents.fitting.integration import Gaussian, laplace
 from aigym_agents.fitting.likelihood import Choices
 from aigym_agents.fitting.parameters import CHOICE_RULE, PRECISION, Z95, Parameter, Prior
@@ -102,13 +104,22 @@ def fit_choice_rule(choices: Choices, parameters: Sequence[Parameter]) -> Gaussi
     return found._replace(unbounded=bool(greedy > fitted - _NO_WORSE))
 
 
-def fit_precision(
-    values: np.ndarray, choices: np.ndarray, prior: Prior = THESIS_PRIOR
-) -> Posterior:
+def fit_precision(values: ArrayLike, choices: ArrayLike, prior: Prior = THESIS_PRIOR) -> Posterior:
     """`values` (steps, actions) and `choices` (steps,), where P(action) = softmax(α · values).
 
     A value of -inf rules out an action, which must not have been chosen.
     """
+    worth, chosen = np.asarray(values, float), np.asarray(choices)
+    if worth.ndim != 2 or not (worth < np.inf).all():
+        raise UsageError("values must be (steps, actions), with no NaN and no +inf.")
+    if chosen.shape != (len(worth),) or not np.isin(chosen, range(worth.shape[1])).all():
+        raise UsageError(
+            f"choices must be {len(worth)} actions, each from 0 to {worth.shape[1] - 1}. "
+            "Leave out the steps that were missed."
+        )
+    chosen = chosen.astype(int)
+    if len(barred := np.flatnonzero(worth[np.arange(len(worth)), chosen] == -np.inf)):
+        raise UsageError(f"The action chosen at step {barred[0]} has a value of -inf.")
     parameters = [CHOICE_RULE[PRECISION].under(prior)]
-    made = Choices.of(values, choices, np.ones(values.shape, bool))
+    made = Choices.of(worth, chosen, np.ones(worth.shape, bool))
     return Posterior.of(parameters, fit_choice_rule(made, parameters))

@@ -135,9 +135,11 @@ def _each_fitted(
         return
     pool = worker_pool(min(jobs, left), functools.partial(_install, cloudpickle.dumps(models)))
     try:
-        futures = {pool.submit(_in_worker, *subjects[n]): n for n in range(-left, 0)}
+        futures = {
+            pool.submit(_in_worker, *subjects[n]): n for n in range(number + 1, len(subjects))
+        }
         for future in concurrent.futures.as_completed(futures):
-            yield len(subjects) + futures[future], future.result()
+            yield futures[future], future.result()
     finally:
         pool.shutdown(kill_workers=True)
 

@@ -69,7 +69,8 @@ def _listening(engine: Any, row: Row) -> Iterator[None]:
     if not isinstance(engine, Engine):
         yield
         return
-    row |= {"surprise": 0.0, "state_information": 0.0, "count_information": 0.0}
+    if engine.model.learnt and engine.settings.learning_rate:
+        row["count_information"] = 0.0
     kind = type(engine)
 
     def observe(action: int, outcomes: Any) -> None:
@@ -81,7 +82,8 @@ def _listening(engine: Any, row: Row) -> Iterator[None]:
         blind = copy.deepcopy(engine)
         kind.observe(blind, action, [None] * len(engine.model.A))
         kind.observe(engine, action, outcomes)
-        row["surprise"] -= engine.log_evidence
+        row["surprise"] = row.get("surprise", 0.0) - engine.log_evidence
+        row.setdefault("state_information", 0.0)
         for factor in range(len(engine.model.B)):
             gain = special.rel_entr(engine.posterior(factor), blind.posterior(factor))
             row["state_information"] += max(float(gain.sum()), 0.0)
@@ -89,7 +91,7 @@ def _listening(engine: Any, row: Row) -> Iterator[None]:
     def learn() -> None:
         before = {array: engine.counts(*array) for array in engine.model.learnt}
         kind.learn(engine)
-        for array, counts in before.items():
+        for array, counts in before.items() if "count_information" in row else ():
             row["count_information"] += dirichlet_divergence(engine.counts(*array), counts)
 
     vars(engine).update(observe=observe, learn=learn)

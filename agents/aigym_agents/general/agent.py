@@ -1,13 +1,13 @@
 """The agent as the harness sees it: trained on the spot, or read from a folder."""
 
 import copy
-import itertools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from aigym.errors import UsageError
+from aigym.harness.storage import run_record, saved_runs
 from aigym.tasks.briefing import Briefing
 from aigym.tasks.lookup import registered
 from aigym.tasks.task import Task
@@ -106,11 +106,8 @@ class Saved:
 
     def __init__(self, folder: str | Path, run: int | None = None) -> None:
         folder = Path(folder).expanduser().resolve()
-        self._paths = [storage.record_path(folder, run or 0)]
+        self._paths = [run_record(folder, number) for number in saved_runs(folder, run)]
         storage.load_record(self._paths[0])
-        if run is None:
-            later = (storage.record_path(folder, number) for number in itertools.count(1))
-            self._paths += itertools.takewhile(Path.exists, later)
         self.runs = len(self._paths)
 
     def __call__(self, briefing: Briefing) -> GeneralAgent:

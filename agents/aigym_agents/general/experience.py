@@ -100,12 +100,26 @@ def reward_levels(rewards: np.ndarray) -> np.ndarray:
     values, counts = np.unique(rewards, return_counts=True)
     if len(values) <= MAX_LEVELS:
         return values
-    levels = np.linspace(values[0], values[-1], MAX_LEVELS)
-    for _ in range(20):
-        cluster = ((levels[1:] + levels[:-1]) / 2).searchsorted(values)
-        weights = np.bincount(cluster, counts)
-        levels = np.bincount(cluster, counts * values)[weights > 0] / weights[weights > 0]
-    return levels
+    # Splitting gives a rare, huge penalty one level, where even spacing would give it most.
+    clusters = [(0, len(values))]
+    while len(clusters) < MAX_LEVELS:
+        splits = [
+            (*_best_split(values[low:high], counts[low:high]), number)
+            for number, (low, high) in enumerate(clusters)
+            if high - low > 1
+        ]
+        _, size, number = max(splits)
+        low, high = clusters[number]
+        clusters[number : number + 1] = (low, low + size), (low + size, high)
+    return np.array([np.average(values[slice(*c)], weights=counts[slice(*c)]) for c in clusters])
+
+
+def _best_split(values: np.ndarray, counts: np.ndarray) -> tuple[float, int]:
+    """The most squared error that one cut of sorted `values` saves, and how many lie below it."""
+    below, total = counts.cumsum()[:-1], counts.sum()
+    excess = (counts * (values - np.average(values, weights=counts))).cumsum()[:-1]
+    saved = excess**2 * total / below / (total - below)
+    return float(saved.max()), int(saved.argmax()) + 1
 
 
 class Experience:

@@ -44,10 +44,6 @@ def _digest(record: str | bytes, arrays: bytes) -> str:
     return hashlib.sha256(text.encode() + arrays).hexdigest()
 
 
-def record_path(folder: Path, run: int) -> Path:
-    return folder / f"run-{run}.json"
-
-
 def save(
     path: Path,
     model: Model,

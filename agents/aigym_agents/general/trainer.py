@@ -8,6 +8,7 @@ from typing import Any
 from aigym.errors import UsageError
 from aigym.harness.entrants import MAX_RUNS, Entrant
 from aigym.harness.job import Job
+from aigym.harness.storage import run_record
 from aigym.registry import in_training
 from aigym.settings import checked
 from aigym.tasks.task import Task, spelling
@@ -24,10 +25,14 @@ def train_and_save(
     """Trains one run with these changes to its settings, and saves it where `Saved` can read it."""
     settings, run = GeneralSettings.of(changes), checked("run", run, int, (0, MAX_RUNS - 1))
     Senses(task.training_world().observation_space())
-    path = storage.record_path(folder, run)
+    path = run_record(folder, run)
     trained_on = spelling(task.name, in_training(task.departures))
-    if path.exists() and storage.load_record(path).settings != settings:
-        raise UsageError(f"{path} was trained with other settings. Choose another --out or --run.")
+    saved = storage.load_record(path) if path.exists() else None
+    if saved and (saved.trained_on, saved.settings) != (trained_on, settings):
+        raise UsageError(
+            f"{path} was trained on another task, or with other settings. "
+            "Choose another --out or --run."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     factory = functools.partial(GeneralAgent, report=report, **changes)
     agent = Job(Entrant("aif-general", factory), task, run).agent

@@ -5,6 +5,7 @@ import typer
 
 from aigym.cli.options import Changes, OneTask
 from aigym.cli.output import resumable
+from aigym.errors import UsageError
 
 
 def command(
@@ -48,6 +49,8 @@ def command(
     variant = folder_name(chosen.name, plain_settings(in_training(chosen.departures)))
     folder = out.expanduser() / f"{variant}-{agent}"
     if agent == "aif-general":
+        if device != "cpu":
+            raise UsageError(f"{agent} runs on the CPU alone, not on {device!r}.")
         _train_general(chosen, folder, run, settings, episodes)
         return
     trainer = Trainer(chosen, agent, folder, run=run, device=device, changes=settings)
@@ -91,13 +94,13 @@ def _train_general(
     from rich.console import Console
 
     from aigym.harness.evaluation import evaluate
+    from aigym.harness.storage import run_record
     from aigym_agents.general import Saved
-    from aigym_agents.general.storage import record_path
     from aigym_agents.general.trainer import train_and_save
 
     with Console(stderr=True).status("Training") as status:
         agent = train_and_save(task, folder, run, settings, lambda n: status.update(f"{n:,} steps"))
-    record = record_path(folder, run)
+    record = run_record(folder, run)
     agent.draw(picture := record.with_suffix(".png"))
     print(f"{agent.describe()}\n\nModel: {record}\nGraph: {picture}", flush=True)
     result = evaluate(Saved(folder, run), task, episodes=episodes, seed=1, name="aif-general")

@@ -141,4 +141,4 @@ def build_world(target: str | type[World], settings: Mapping[str, Any]) -> World
             raise UnexpectedKeyword(
                 f"{error} The environment got an unexpected keyword argument {name!r}"
             ) from None
-    return world_class(world_class.Settings(**settings))
+    return world_class(world_class.Settings.of(settings))

@@ -40,7 +40,7 @@ class GeocachingSettings(Settings):
         0, "Each episode draws this many usual offsets from hint to cache", limits=(0, MAX_OFFSETS)
     )
     offset_chance: float = setting(
-        0.9, "The chance that a cache is at a usual offset, if there are any", limits=(0, 1)
+        0.9, "The chance that a cache is at a usual offset", limits=(0, 1), only_with="offsets"
     )
 
     def __post_init__(self) -> None:

@@ -87,7 +87,9 @@ class HazardSettings(Settings):
     draw_sensor: bool = setting(
         False, "Whether each episode draws `p_detect` and `p_false` from `sensors`"
     )
-    sensors: str = setting(SENSORS, "The sensors to draw from, as words `p_detect/p_false`")
+    sensors: str = setting(
+        SENSORS, "The sensors to draw from, as words `p_detect/p_false`", only_with="draw_sensor"
+    )
     inversion: float = setting(
         0.0, "The chance that an episode inverts its sensor, so a cue means safety", limits=(0, 1)
     )

@@ -15,7 +15,9 @@ MAX_STEPS = 10**9
 
 @dataclasses.dataclass(frozen=True)
 class MazeSettings(Settings):
-    sequence: str = setting("ABCD", "The order of goals, a letter each. Letters may repeat")
+    sequence: str = setting(
+        "ABCD", "The order of goals, a letter each. Letters may repeat", not_with="draw_loop"
+    )
     blocks: int = setting(
         1, "Blocks in an episode, each with new goals", limits=(1, 4096), length=True
     )
@@ -31,14 +33,20 @@ class MazeSettings(Settings):
         "`small` shrinks each well to one tile with a colour of its own",
         choices=("wells", "small"),
     )
-    layout_seed: int = setting(0, "Fixes the colouring, for all episodes", limits=(0, 2**63 - 1))
+    layout_seed: int = setting(
+        0, "Fixes the colouring, for all episodes", limits=(0, 2**63 - 1), not_with="draw_colours"
+    )
     signal_blocks: bool = setting(True, "Whether `new_block` marks the start of a later block")
     draw_colours: bool = setting(False, "Whether each episode draws the colours of the well tiles")
     draw_loop: bool = setting(
         False, "Whether each episode draws the order of goals, in place of `sequence`"
     )
-    shortest_loop: int = setting(3, "The least length of a drawn loop", limits=(2, MAX_LOOP))
-    longest_loop: int = setting(6, "The greatest length of a drawn loop", limits=(2, MAX_LOOP))
+    shortest_loop: int = setting(
+        3, "The least length of a drawn loop", limits=(2, MAX_LOOP), only_with="draw_loop"
+    )
+    longest_loop: int = setting(
+        6, "The greatest length of a drawn loop", limits=(2, MAX_LOOP), only_with="draw_loop"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,10 +76,6 @@ class MazeSettings(Settings):
                 f"shortest_loop={self.shortest_loop} and longest_loop={self.longest_loop} "
                 "leave no loop to draw."
             )
-        if self.draw_loop and self.sequence != MazeSettings.sequence:
-            raise UsageError("sequence fixes the loop, so it needs draw_loop=False.")
-        if self.draw_colours and self.layout_seed:
-            raise UsageError("layout_seed fixes the colouring, so it needs draw_colours=False.")
         if self.draw_colours and self.layout == "small":
             raise UsageError("layout='small' leaves no colours to draw: use draw_colours=False.")
 

@@ -43,8 +43,12 @@ class RoomsSettings(Settings):
     draw_concepts: bool = setting(
         False, "Whether each episode draws a few cells, the concepts, and only those pay"
     )
-    fewest_concepts: int = setting(2, "The least number of concepts", limits=(1, CELLS - 1))
-    most_concepts: int = setting(4, "The greatest number of concepts", limits=(1, CELLS - 1))
+    fewest_concepts: int = setting(
+        2, "The least number of concepts", limits=(1, CELLS - 1), only_with="draw_concepts"
+    )
+    most_concepts: int = setting(
+        4, "The greatest number of concepts", limits=(1, CELLS - 1), only_with="draw_concepts"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

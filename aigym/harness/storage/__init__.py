@@ -26,6 +26,19 @@ REPLACED = "replaced"
 """The subfolder that keeps every result that a newer one displaced."""
 
 
+def run_record(folder: Path, run: int) -> Path:
+    """Where `aigym train` describes a run. It writes this last, so it marks a finished one."""
+    return folder / f"run-{run}.json"
+
+
+def saved_runs(folder: Path, run: int | None) -> list[int]:
+    """Just `run` or, if that is None, run 0 and the finished runs that follow it with no gap."""
+    runs = [run or 0]
+    while run is None and run_record(folder, len(runs)).exists():
+        runs.append(len(runs))
+    return runs
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """A kill or a full disk leaves the old file or the new one, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)

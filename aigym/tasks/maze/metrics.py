@@ -11,8 +11,10 @@ from aigym.tasks.episode import Episode, Metric
 RATE_WINDOW = 250
 
 GLOSSARY = {
-    "early_rate": Metric("rewards a step in a block's first 250, as a share of the best rate"),
-    "late_rate": Metric("the same, in its last 250 steps"),
+    "early_rate": Metric(
+        "rewards a step in a block's first half, or first 250 steps if fewer, over the best rate"
+    ),
+    "late_rate": Metric("the same, at its end"),
     "steps_per_trial": Metric("steps for a whole pass through the sequence", "lower"),
     "path_ratio": Metric("steps from reward to reward, over the fewest possible", "lower"),
     "zero_shot": Metric("how often the first trip from the last goal to A is a shortest path"),
@@ -58,9 +60,10 @@ def blocks_of(episode: Episode) -> Iterator[Block]:
 def maze_metrics(episode: Episode) -> dict[str, float]:
     """Means over the blocks that define each metric."""
     blocks = list(blocks_of(episode))
+    window = min(RATE_WINDOW, math.ceil(episode.world.settings.block_steps / 2))
     values = {
-        "early_rate": [b.rewards[:RATE_WINDOW].mean() / b.optimal_rate for b in blocks],
-        "late_rate": [b.rewards[-RATE_WINDOW:].mean() / b.optimal_rate for b in blocks],
+        "early_rate": [b.rewards[:window].mean() / b.optimal_rate for b in blocks],
+        "late_rate": [b.rewards[-window:].mean() / b.optimal_rate for b in blocks],
         "steps_per_trial": [b.trials.mean() for b in blocks if len(b.trials)],
         "path_ratio": [b.legs.sum() / b.shortest_legs.sum() for b in blocks if len(b.legs)],
         # The first trip from the last goal back to the first, which no reward has yet taught.
