@@ -12,6 +12,7 @@ from aigym.harness.storage.statistics import half_width
 from aigym.roster import AGENTS
 from aigym.tasks.lookup import get_task
 from aigym.tasks.seeds import evaluation_seeds
+from aigym_agents.general import GeneralAgent, Saved
 from aigym_agents.polyphonic.agent import POLYPHONIC_PLUS
 from aigym_agents.polyphonic.voices import VOICES, Voice
 
@@ -39,6 +40,7 @@ ABLATIONS = {
     "aif-bmr": Ablation(_THESIS, {"structure": "none"}),
     "aif-bma": Ablation(_THESIS, {"structure": "none"}),
     "aif-open": Ablation({"epistemic": False}, {"structure": False}),
+    "aif-general": Ablation({"novelty": False}, {"latches": False, "places": False}),
     "polyphonic": Ablation(_incurious(VOICES)),
     "polyphonic-plus": Ablation(_incurious(POLYPHONIC_PLUS.keywords["voices"])),
     "shai-k": Ablation({"epistemic": False}),
@@ -50,6 +52,8 @@ ABLATIONS = {
 def ablated(agent: str, task: str, settings: dict[str, Any]) -> Job:
     """The built-in agent, with some of its settings replaced."""
     factory: Any = resolve(agent, get_task(task)).factory
+    if isinstance(factory, Saved):  # it must train again
+        factory = GeneralAgent
     if own := getattr(factory, "keywords", {}).get("settings"):  # S-HAI's come as one value
         settings = {"settings": own.of(vars(own) | settings)}
     return Job(functools.partial(factory, **settings), task)

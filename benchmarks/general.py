@@ -96,7 +96,7 @@ def scores(task: str) -> None:
 
 
 def ablations(task: str) -> None:
-    for part in ("novelty", "latches", "places", "counts"):
+    for part in ("latches", "places", "counts"):
         ablated: Any = functools.partial(GeneralAgent, **{part: False})
         ablated.runs = 1
         report(task, ablated, f"no {part}")

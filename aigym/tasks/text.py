@@ -14,6 +14,7 @@ from aigym.registry import TASKS
 from aigym.tasks.display import Display, Scene, named_parts, plain_display
 
 _NUMBER = functools.partial(np.format_float_positional, trim="-")
+_KEPT_TEXTS = 2**14
 
 
 def text_writer(
@@ -33,7 +34,22 @@ def text_writer(
         text = "\n".join(filter(None, [*lines, *facts]))
         return text.encode("ascii", "backslashreplace").decode()
 
-    return write
+    if not isinstance(world, World) or any(
+        world.observed[key].shape != (1,) for key in world.boxes
+    ):
+        return write
+    texts: dict[tuple[Any, ...], str] = {}
+
+    def recall(observation: Any) -> str:
+        """An observation of a few numbers soon comes again."""
+        key = tuple([x.item() if type(x) is np.ndarray else x for x in observation.values()])
+        if key not in texts:
+            if len(texts) == _KEPT_TEXTS:
+                texts.clear()
+            texts[key] = write(observation)
+        return texts[key]
+
+    return recall
 
 
 def converter(form: str, world: Any, space: Any, display: Any) -> Callable[[Any], Any]:
@@ -61,6 +77,10 @@ def _rows(scene: Scene) -> list[str]:
 
 def _words(value: Any) -> str:
     """An array's rows are parted by slashes."""
+    if type(value) in (int, str):
+        return str(value)
     if np.ndim(value):
-        return (" / " if np.ndim(value) > 1 else " ").join(map(_words, value))
+        whole = isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.ndim == 1
+        parts = map(str, value.tolist()) if whole else map(_words, value)
+        return (" / " if np.ndim(value) > 1 else " ").join(parts)
     return _NUMBER(value) if isinstance(value, float | np.floating) else str(value)

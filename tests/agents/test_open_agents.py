@@ -192,9 +192,8 @@ def test_it_beats_chance_on_variants(task):
     assert aigym.evaluate("aif-open", task, episodes=4, seed=5).score > 0.05
 
 
-def test_every_active_inference_agent_with_a_written_model_has_ablations_that_bite():
-    written = {name for name, entry in AGENTS.items() if entry.family == "inference"}
-    assert written - {"aif-general"} <= set(ABLATIONS)
+def test_every_active_inference_agent_has_ablations_that_bite():
+    assert {name for name, entry in AGENTS.items() if entry.family == "inference"} <= set(ABLATIONS)
     for agent in ("aif-bma", "aif-open"):
         whole = Job(agent, "rule").play(0).actions.tolist()
         for settings in ABLATIONS[agent]:

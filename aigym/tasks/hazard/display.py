@@ -8,22 +8,33 @@ from aigym.envs.hazard.world import HazardGrid
 from aigym.tasks.display import GREEN, MOVE_AND_STAY_KEYS, PINK, Display, Scene, Tile
 
 _IN_SIGHT: Colour = (206, 222, 240)
+_GOAL, _PLAYER, _WALL = 2, 3, 4
+
+
+def _tiles() -> np.ndarray:
+    """By sign, and then by sight: none, no cue or a cue."""
+    tiles = np.empty((_WALL + 1, 3), object)
+    for number, (sign, colour) in enumerate(zip(".+G@", (PAPER, GREEN, GOAL, PAPER), strict=True)):
+        tiles[number, 0], tiles[number, 1] = Tile(colour, sign), Tile(_IN_SIGHT, sign)
+        tiles[number, 2] = Tile(PINK, sign.replace(".", "!"))
+    tiles[_WALL].fill(Tile(WALL, "#"))
+    return tiles
+
+
+_TILES = _tiles()
 
 
 def hazard_display(grid: HazardGrid) -> Display:
     def scene(seen: Observation) -> Scene:
         size, radius = len(seen["walls"]), len(seen["cues"]) // 2
         row, column = divmod(seen["cell"], size)
-        padded = np.full((size + 2 * radius,) * 2, -1)  # -1 is out of sight
-        padded[row : row + 2 * radius + 1, column : column + 2 * radius + 1] = seen["cues"]
-        cues = padded[radius : radius + size, radius : radius + size].ravel()
-        signs = np.where(seen["chargers"].ravel(), "+", np.where(cues > 0, "!", ".")).tolist()
-        signs[seen["goal"]], signs[seen["cell"]] = "G", "@"
         # A cue keeps its colour under a sign, so that nothing observed is hidden.
-        tiles = [
-            Tile(WALL, "#") if wall else Tile((_IN_SIGHT, PINK, _plain(sign))[cue], sign)
-            for wall, cue, sign in zip(seen["walls"].flat, cues, signs, strict=True)
-        ]
+        sight = np.zeros((size + 2 * radius,) * 2, np.int8)
+        sight[row : row + 2 * radius + 1, column : column + 2 * radius + 1] = 1 + seen["cues"]
+        sight = sight[radius : radius + size, radius : radius + size].ravel()
+        signs = (seen["chargers"] + _WALL * seen["walls"]).ravel()
+        signs[seen["goal"]], signs[seen["cell"]] = _GOAL, _PLAYER
+        tiles = _TILES[signs, sight].tolist()
         charging = "   on a charger" * bool(seen["chargers"][row, column])
         return Scene(
             tiles, size, f"battery {seen['battery']}{charging}" + "   hit" * bool(seen["hit"])
@@ -41,7 +52,3 @@ def hazard_display(grid: HazardGrid) -> Display:
     return Display(
         instructions, *MOVE_AND_STAY_KEYS, scene, ("walls", "chargers", "battery", "hit")
     )
-
-
-def _plain(sign: str) -> Colour:
-    return {"+": GREEN, "G": GOAL}.get(sign, PAPER)
