@@ -2,14 +2,13 @@
 
 import argparse
 import importlib
-import pkgutil
 import platform
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-import benchmarks
 from benchmarks.timing import Comparison, use_one_core
 
 
@@ -33,8 +32,9 @@ def cells(row: Comparison) -> list[str]:
 
 
 def main() -> None:
-    names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__)]
-    suites = [name for name in names if name not in ("__main__", "timing")]
+    # They are read, not imported, as NumPy must not load before it is held to one core.
+    modules = sorted(Path(__file__).parent.glob("[!_]*.py"))
+    suites = [path.stem for path in modules if "def comparisons(" in path.read_text("utf-8")]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(suites))
     chosen = parser.parse_args().suites or suites
