@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,14 +50,14 @@ ABLATIONS = {
 }
 
 
-def ablated(agent: str, task: str, settings: dict[str, Any]) -> Job:
+def ablated(agent: str, task: str, settings: dict[str, Any], run: int = 0) -> Job:
     """The built-in agent, with some of its settings replaced."""
     factory: Any = resolve(agent, get_task(task)).factory
     if isinstance(factory, Saved):  # it must train again
         factory = GeneralAgent
     if own := getattr(factory, "keywords", {}).get("settings"):  # S-HAI's come as one value
         settings = {"settings": own.of(vars(own) | settings)}
-    return Job(functools.partial(factory, **settings), task)
+    return Job(functools.partial(factory, **settings), task, run)
 
 
 def _returns(job: Job) -> np.ndarray:
@@ -71,14 +72,20 @@ def _yardsticks(task: str) -> list[float]:
 def row(agent: str, task: str) -> list[str]:
     """The share of the reference, the score, and each ablation's score with its paired change."""
     random, reference, oracle = _yardsticks(task)
-    whole = (_returns(Job(agent, task)) - random) / (oracle - random)
+    runs = range(resolve(agent, get_task(task)).runs)
+
+    def scored(job: Callable[[int], Job]) -> np.ndarray:
+        """(episodes,), averaged over the agent's training runs."""
+        return (np.mean([_returns(job(run)) for run in runs], axis=0) - random) / (oracle - random)
+
+    whole = scored(functools.partial(Job, agent, task))
     share = whole.mean() * (oracle - random) / (reference - random)
     cells = [f"`{agent}`", task, f"{share:.3f}", f"{whole.mean():.2f}"]
     for settings in ABLATIONS[agent]:
         if settings is None:
             cells.append("has none")
             continue
-        scores = (_returns(ablated(agent, task, settings)) - random) / (oracle - random)
+        scores = scored(functools.partial(ablated, agent, task, settings))
         change = scores - whole
         cells.append(f"{scores.mean():.2f} ({change.mean():+.2f} ± {half_width(change):.2f})")
     return cells
