@@ -1,7 +1,7 @@
 PYTHON ?= python3
 ARGS ?=
 EXTRAS ?= rl,llm,jax,play,cluster,datasets
-LOWEST_TESTS ?= --ignore tests/leaderboard/test_site.py --ignore-glob "tests/agents/test_engine*"
+LOWEST_TESTS ?= --ignore tests/leaderboard/test_site.py --ignore tests/agents/test_engine_pymdp.py
 
 .PHONY: bench test site speed stress examples lowest
 

@@ -98,7 +98,10 @@ def jitable(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """`jitable`, but pasted into each caller. It counts no references, so it cannot allocate."""
+    """`jitable`, but pasted into each caller, for our hottest helpers.
+
+    It counts no references, so it must neither allocate an array nor return one.
+    """
     return _registered(function, forceinline=True, _nrt=False)
 
 

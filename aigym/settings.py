@@ -135,5 +135,11 @@ class Settings:
         return [name for name, hint in _type_hints(cls).items() if hint in (str, str | None)]
 
     @classmethod
+    def rivals(cls) -> dict[str, str]:
+        """For each setting that fixes something, the one that would draw it."""
+        rivals = {field.name: field.metadata.get("not_with") for field in dataclasses.fields(cls)}
+        return {name: rival for name, rival in rivals.items() if rival}
+
+    @classmethod
     def lengths(cls) -> list[str]:
         return [field.name for field in dataclasses.fields(cls) if field.metadata.get("length")]

@@ -122,6 +122,9 @@ class GymnasiumTask(Task):
         if "observation" in names:
             raise UsageError("observation is no setting of a task: each agent names its own form.")
 
+    def _rivals(self) -> dict[str, str]:
+        return {}
+
     def _text_names(self) -> list[str]:
         return []
 

@@ -136,12 +136,12 @@ class Task:
 
         `keywords` are settings, `render_mode`, or `observation`: `dict`, `flat` or `text`.
         """
-        keywords = in_test(self._all_settings) | keywords
+        keywords = self._test_settings | keywords
         return self.game(**self._shown(keywords)) if self.game else self._make(keywords)
 
     def make_vector(self, num_envs: int, **keywords: Any) -> Any:
         """The test's environment for one player, with `num_envs` lanes."""
-        return self._make_vector(num_envs, self._solo(in_test(self._all_settings)) | keywords)
+        return self._make_vector(num_envs, self._solo(self._test_settings) | keywords)
 
     def make_training(self, num_envs: int | None = None, **keywords: Any) -> Any:
         """The environment of training, for one player. With `num_envs`, a vector of them."""
@@ -184,11 +184,21 @@ class Task:
         return {**self.defaults, **self.settings}
 
     @functools.cached_property
+    def _test_settings(self) -> dict[str, Any]:
+        """What training fixes gives way to what the test draws."""
+        settings = self._all_settings
+        drawn = [name for name, rival in self._rivals().items() if settings.get(TEST + rival)]
+        return in_test({name: value for name, value in settings.items() if name not in drawn})
+
+    @functools.cached_property
     def _worlds(self) -> tuple[Any, Any]:
         settings = self._all_settings
-        training = self._build_world(in_training(settings))
         differs = any(name.startswith(TEST) for name in settings)
-        return training, self._build_world(in_test(settings)) if differs else training
+        test = self._build_world(self._test_settings)
+        try:
+            return self._build_world(in_training(settings)) if differs else test, test
+        except UsageError as error:
+            raise UsageError(f"In training, {error} For the test alone, write test.NAME.") from None
 
     # `GymnasiumTask` replaces the methods below.
 
@@ -205,6 +215,9 @@ class Task:
 
     def _check_names(self, names: list[str]) -> None:
         self._settings_class().check_names(names)
+
+    def _rivals(self) -> dict[str, str]:
+        return self._settings_class().rivals()
 
     def _text_names(self) -> list[str]:
         return self._settings_class().text_names()

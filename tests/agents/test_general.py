@@ -21,6 +21,7 @@ from aigym.suites import CORE, TRANSFER
 from aigym_agents.clones.walk import BREAK
 from aigym_agents.general import GeneralAgent, Saved, beliefs, rewards, unrolling
 from aigym_agents.general.experience import Experience, Log, Vocabulary, reward_levels
+from aigym_agents.general.explaining import name_of
 from aigym_agents.general.grammar import grammar_of
 from aigym_agents.general.places import is_aliased
 from aigym_agents.general.search import MAX_STATES
@@ -28,7 +29,7 @@ from aigym_agents.general.senses import Senses
 from aigym_agents.general.tracking import Tracker
 from aigym_agents.general.training import last_sound
 from aigym_agents.general.transitions import learn_exceptions, learn_transitions
-from aigym_agents.general.variables import ACTION, Event, Signal
+from aigym_agents.general.variables import ACTION, Event, Latch, Signal
 
 
 class Story(gym.Env):
@@ -219,6 +220,14 @@ def test_many_rewards_become_a_few_levels_that_keep_their_mean():
     nearest = levels[np.abs(paid[:, None] - levels).argmin(axis=1)]
     assert len(levels) <= 8
     assert nearest.mean() == pytest.approx(paid.mean(), abs=0.02)
+
+
+def test_a_key_is_described_by_its_own_values():
+    senses = Senses(spaces.Dict(cue=spaces.Discrete(2), phase=spaces.Discrete(3, start=1)))
+    vocabulary = Vocabulary(senses.names, senses.sizes, 2, np.zeros(1), {}, {}, senses.lows)
+    _, code = senses.read({"cue": 0, "phase": 3})
+    latch = Latch(Signal("key", 0), Event(Signal("key", 1), code))
+    assert name_of(latch, vocabulary) == "cue at the last phase=3"
 
 
 def test_a_rare_huge_penalty_leaves_levels_for_the_usual_rewards():

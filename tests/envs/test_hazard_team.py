@@ -179,3 +179,10 @@ def test_a_wrapper_keeps_stranded_players_until_the_end():
             assert any([*terminated.values(), *truncated.values()]) == (not plain.agents)
         assert (env.agents, terminated) == ([], stranded)
     assert left_early
+
+
+def test_stepping_a_shallow_copy_leaves_the_games_stream_and_reports_alone():
+    env = started(solid=True)
+    before, twin = pickle.dumps((env._table, env._reports)), copy.copy(env)
+    twin.step(dict.fromkeys(twin.agents, 1))
+    assert pickle.dumps((env._table, env._reports)) == before

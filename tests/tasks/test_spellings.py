@@ -185,3 +185,16 @@ def test_an_id_of_this_process_with_short_seeds_is_played_by_workers(tmp_path):
     report = bench("gym:Legacy-v0", "random", tmp_path, episodes=3, jobs=1).grid
     assert report.failures == []
     assert len(set(report.results[0].returns.flat)) == 3
+
+
+@pytest.mark.parametrize("spelt", ["abcb,test.draw_loop=true", "maze-transfer,sequence=ABCB"])
+def test_a_loop_that_training_fixes_can_be_drawn_in_the_test(spelt):
+    task = aigym.get_task(spelt)
+    assert task.training_world().settings.loops == ((0, 1, 2, 1),)
+    assert len(task.world().settings.loops) == len(task.make().unwrapped.world.settings.loops) > 1
+    assert task.label == spelt
+
+
+def test_a_setting_that_only_the_test_would_use_says_how_to_spell_it():
+    with pytest.raises(aigym.UsageError, match=r"test\.NAME"):
+        aigym.get_task("maze-transfer,longest_loop=4").world()

@@ -35,6 +35,7 @@ def _parameters(fit: Fit) -> Table:
     numbers = ["95% of the prior", "median", "least to most", "identified in"]
     table = _table("Parameters", ["agent", "parameter"], numbers)
     for agent, model in fit.models.items():
+        doubtful = any(subject.posteriors[agent].trouble for subject in fit.subjects)
         for n, each in enumerate(model.parameters):
             found = [subject.posteriors[agent].estimates[each.name] for subject in fit.subjects]
             values = [estimate.value for estimate in found]
@@ -42,8 +43,8 @@ def _parameters(fit: Fit) -> Table:
                 Text("" if n else agent),
                 Text(each.name),
                 f"{each.value(-Z95):.3g} to {each.value(Z95):.3g}",
-                f"{np.median(values):.3g}",
-                f"{min(values):.3g} to {max(values):.3g}",
+                _marked(f"{np.median(values):.3g}", doubtful),
+                _marked(f"{min(values):.3g} to {max(values):.3g}", doubtful),
                 f"{sum(estimate.identified for estimate in found)} of {len(found)}",
             )
     return table
@@ -62,8 +63,8 @@ def _groups(fit: Fit) -> Table:
                 Text(agent),
                 _marked(f"{group.log_evidence[n]:.1f}", group.unconverged[n]),
                 _marked(factor, any(group.unconverged)),
-                f"{found.frequencies[n]:.2f}",
-                f"{found.protected[n]:.3f}",
+                _marked(f"{found.frequencies[n]:.2f}", any(group.unconverged)),
+                _marked(f"{found.protected[n]:.3f}", any(group.unconverged)),
             )
         table.add_section()
     return table

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +55,8 @@ class Vocabulary:
     """By key."""
     afterstates: dict[Afterstate, np.ndarray]
     """Each is (origin's values, actions)."""
+    lows: Sequence[int] = ()
+    """The value that each key's 0 stands for. Without them, itself."""
 
     def level_of(self, rewards: np.ndarray | float) -> np.ndarray:
         return self._edges.searchsorted(rewards)

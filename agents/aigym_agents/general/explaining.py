@@ -44,7 +44,9 @@ def _event(event: Event, vocabulary: Vocabulary) -> str:
         return f"reward={vocabulary.levels[event.value]:.3g}"
     if event.signal.kind == "last action":
         return f"action={event.value - 1}" if event.value else "start"
-    return f"{name_of(event.signal, vocabulary)}={event.value}"
+    is_shifted = event.signal.kind == "key" and vocabulary.lows
+    low = vocabulary.lows[event.signal.key] if is_shifted else 0
+    return f"{name_of(event.signal, vocabulary)}={low + event.value}"
 
 
 def describe(model: Model) -> str:

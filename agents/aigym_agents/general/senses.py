@@ -54,7 +54,7 @@ class Senses:
     """Takes the discrete parts of a space, those with fewest entries first, while there is room.
 
     Attributes:
-        names, sizes: of the keys.
+        names, sizes, lows: of the keys.
         ignored: the names of the parts that are continuous or too large.
     """
 
@@ -76,7 +76,7 @@ class Senses:
             )
         self._parts.sort(key=lambda part: part.name)
         self.sizes = [size for part in self._parts for size in part.sizes]
-        self._lows = [low for part in self._parts for low in part.lows]
+        self.lows = [low for part in self._parts for low in part.lows]
         self.names = [
             part.name + f"[{entry}]" * bool(part.shape)
             for part in self._parts
@@ -91,4 +91,4 @@ class Senses:
             for step in part.path:
                 value = value[step]
             row += np.ravel(value).tolist() if part.shape else [value]
-        return [int(value) - low for value, low in zip(row, self._lows, strict=True)]
+        return [int(value) - low for value, low in zip(row, self.lows, strict=True)]

@@ -27,6 +27,7 @@ class Record(pydantic.BaseModel, frozen=True):
     curve: list[tuple[int, float]]
     names: list[str]
     sizes: list[int]
+    lows: list[int] = []
     actions: int
     levels: list[float]
     places: list[int]
@@ -76,6 +77,7 @@ def save(
         curve=curve,
         names=vocabulary.names,
         sizes=vocabulary.sizes,
+        lows=list(vocabulary.lows),
         actions=vocabulary.actions,
         levels=vocabulary.levels.tolist(),
         places=list(vocabulary.places),
@@ -123,6 +125,7 @@ def load(path: Path) -> tuple[Record, Model]:
         np.array(record.levels),
         {key: Places(*item("places", number)) for number, key in enumerate(record.places)},
         dict(zip(record.afterstates, item("afterstates"), strict=True)),
+        record.lows,
     )
     *tables, ending = (Table(own, *item("tables", n)) for n, own in enumerate(record.parents))
     return record, Model(

@@ -71,7 +71,9 @@ def train(briefing: Briefing, settings: GeneralSettings, report: Report | None =
         play = functools.partial(_play, env, senses, rng)
         log, returns = play(_Routine(actions), lengths[0], slips=1.0)
         places = _find_places(log, briefing.seed) if settings.places else {}
-        vocabulary = Vocabulary(senses.names, senses.sizes, actions, np.zeros(1), places, {})
+        vocabulary = Vocabulary(
+            senses.names, senses.sizes, actions, np.zeros(1), places, {}, senses.lows
+        )
         afterstates = learn_afterstates(Experience(log, vocabulary))
         latest = play(_Routine(actions), lengths[1], _SLIPS)[0]
         models: list[Model] = []

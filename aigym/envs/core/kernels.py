@@ -102,7 +102,7 @@ def kernels_for(dynamics: Dynamics, keys: int) -> Kernels:
                 front, back = 0, count - 1
                 for lane in range(np.uint64(first), np.uint64(first + count)):
                     order[np.uint64(front)] = order[np.uint64(back)] = lane
-                    taken = branch(records[lane], rules, actions[lane])
+                    taken = bool(branch(records[lane], rules, actions[lane]))
                     front, back = front + taken, back + taken - 1
             for turn in range(count):
                 lane = np.uint64(first + turn if branch is None else order[turn])

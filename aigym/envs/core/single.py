@@ -55,7 +55,7 @@ class CompiledEnv(Lanes, gymnasium.Env):  # type: ignore[override]
         if self.form == "flat":
             return Flattener(self.world.observation_space(), self.records).row
         keys, values = self.world.discretes, self._words[0, : len(self.world.discretes)]
-        boxes = [(key, view[0]) for key, view in self._boxes]
+        boxes = [(key, view[0, ...]) for key, view in self._boxes]
 
         def as_dict() -> Observation:
             observation = dict(zip(keys, values.tolist()))  # noqa: B905

@@ -31,7 +31,10 @@ class Dynamics(NamedTuple):
     observe: Callable[[Record, Record], None]
     """Refreshes the fields named by the observation space, after each reset and step."""
     branch: Callable[[Record, Record, int], bool] | None = None
-    """Optional, for speed alone: which way `step` will go at a branch that is hard to predict."""
+    """Optional, for speed alone: which way `step` will go at a branch that is hard to predict.
+
+    It is asked of ended episodes too, and must change nothing.
+    """
 
 
 class World:
@@ -71,6 +74,11 @@ class World:
             bulky: hidden fields that an episode's history keeps only as the reset left them.
             constant: `Box` keys that only `reset` changes, which the history also keeps once.
         """
+        for key, space in observed.items():
+            if getattr(space, "start", 0) or space.dtype == bool:
+                raise UsageError(
+                    f"The space of {key} must be a Discrete that starts at 0, or a Box of numbers."
+                )
         self.settings = settings
         self.horizon = horizon
         self.actions = len(self.action_names)

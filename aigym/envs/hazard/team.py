@@ -83,6 +83,12 @@ class HazardTeam(Lanes, ParallelEnv):
         highs = [WALL] * level.size**2 + ([level.size**2 - 1] * 3 + [level.battery]) * players
         self.state_space = spaces.Box(0, np.array(highs), dtype=np.int64)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {
+            "_table": self._table.copy(),
+            "_reports": self._reports.copy(),
+        }
+
     def _reported(self) -> dict[str, spaces.Box]:
         patch = self.world.dtype["cues"].shape
         others, last = self.settings.players - 1, self.world.level.size**2 - 1

@@ -29,9 +29,9 @@ def hazard_display(grid: HazardGrid) -> Display:
         size, radius = len(seen["walls"]), len(seen["cues"]) // 2
         row, column = divmod(seen["cell"], size)
         # A cue keeps its colour under a sign, so that nothing observed is hidden.
-        sight = np.zeros((size + 2 * radius,) * 2, np.int8)
-        sight[row : row + 2 * radius + 1, column : column + 2 * radius + 1] = 1 + seen["cues"]
-        sight = sight[radius : radius + size, radius : radius + size].ravel()
+        padded = np.zeros((size + 2 * radius,) * 2, np.int8)
+        padded[row : row + 2 * radius + 1, column : column + 2 * radius + 1] = 1 + seen["cues"]
+        sight = padded[radius : radius + size, radius : radius + size].ravel()
         signs = (seen["chargers"] + _WALL * seen["walls"]).ravel()
         signs[seen["goal"]], signs[seen["cell"]] = _GOAL, _PLAYER
         tiles = _TILES[signs, sight].tolist()
