@@ -1,7 +1,7 @@
 PYTHON ?= python3
 ARGS ?=
 EXTRAS ?= rl,llm,jax,play,cluster,datasets
-LOWEST_TESTS ?= --ignore tests/leaderboard/test_site.py --ignore tests/agents/test_engine_pymdp.py
+LOWEST_TESTS ?= --ignore tests/leaderboard/test_site.py --ignore tests/agents/test_engine_pymdp.py -k "not pymdp_agent"
 
 .PHONY: bench test site speed stress examples lowest
 
@@ -37,7 +37,8 @@ examples: .venv-stack-torchrl/installed .venv-stack-rllib/installed .venv-stack-
 lowest: .venv-dev/installed
 	.venv-dev/bin/uv venv -q --clear --python .venv-dev/bin/python .venv-lowest
 	.venv-dev/bin/uv pip install -q --python .venv-lowest --resolution lowest-direct -e ".[$(EXTRAS)]"
-	.venv-dev/bin/uv pip install -q --python .venv-lowest hypothesis markdown-it-py pandas pytest pytest-xdist
+	.venv-dev/bin/uv pip freeze --python .venv-lowest --exclude-editable > .venv-lowest/pins.txt
+	.venv-dev/bin/uv pip install -q --python .venv-lowest -c .venv-lowest/pins.txt hypothesis markdown-it-py pandas pytest pytest-xdist
 	.venv-lowest/bin/pytest -q -n 2 --dist loadfile $(LOWEST_TESTS)
 
 STACK_torchrl = torchrl

@@ -47,8 +47,10 @@ def test_free_energies_match_dirichlet_multinomial_evidence(seed):
 
     def evidence(priors):
         return sum(
-            stats.dirichlet_multinomial.logpmf(seen.T, prior.T, seen.sum(axis=0).T).sum()
+            stats.dirichlet_multinomial.logpmf(seen[:, *column], prior[:, *column], total)
             for prior, seen in zip(priors, data, strict=True)
+            for column, total in np.ndenumerate(seen.sum(axis=0))
+            if total
         )
 
     reduced = [(a + 3 * x, b + 3 * y, d + 3 * z) for x, y, z in zip(*stacks, strict=True)]
