@@ -1,5 +1,7 @@
 """What the team game adds to the solo step: seats, priority, collisions and shared cues."""
 
+import functools
+
 import numpy as np
 
 from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, STAY
@@ -11,6 +13,8 @@ from aigym.envs.hazard.maps import FLOOR, HAZARD
 from aigym.jit import Record, compiled, jitable
 
 _START_PICKS = 200
+_kernel = functools.partial(compiled, error_model="numpy")
+"""As for the solo game's kernels, whose compiled parts it can then share."""
 
 
 @jitable
@@ -46,7 +50,7 @@ def _report(players: np.ndarray, present: np.ndarray, reports: np.ndarray) -> No
                     report.other_cues[slot, row, column] = other.cues[row, column] * here
 
 
-@compiled
+@_kernel
 def seat(
     players: np.ndarray,
     shared: np.ndarray,
@@ -101,7 +105,7 @@ def resolve_collisions(
                 targets[one], settled = cells[one], False
 
 
-@compiled
+@_kernel
 def step_team(
     players: np.ndarray,
     shared: np.ndarray,
