@@ -14,9 +14,8 @@ from numba.extending import intrinsic, overload
 
 from aigym.jit import jitable
 
-TILE_ROWS = 8
-TILE_LANES = 16 if "+avx512f" in codegen.get_host_cpu_features() else 4
-"""A tile's sums take half of the processor's vector registers."""
+TILE_ROWS, TILE_LANES = (8, 16) if "+avx512f" in codegen.get_host_cpu_features() else (6, 8)
+"""A tile's sums must fit in the processor's vector registers."""
 
 Rows = tuple[np.ndarray, int, int]
 """A matrix within a flat array: the array, where the first row starts, and the step to the next."""
