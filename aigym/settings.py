@@ -108,8 +108,10 @@ class Settings:
     def _refuse_ignored(self, given: Container[str]) -> None:
         """A setting that is ignored would still name a variant, and mislabel its results."""
         for field in dataclasses.fields(self):
-            name, needed, rival = field.name, *map(field.metadata.get, ("only_with", "not_with"))
-            changed = (needed or rival) and getattr(self, name) != field.default
+            needed, rival = field.metadata.get("only_with"), field.metadata.get("not_with")
+            if not (needed or rival):
+                continue
+            name, changed = field.name, getattr(self, field.name) != field.default
             if needed and changed and not getattr(self, needed):
                 raise UsageError(f"{name} has no effect unless {needed} is set too.")
             if rival and (changed or name in given) and getattr(self, rival):

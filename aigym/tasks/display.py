@@ -43,7 +43,6 @@ class Display:
     """The keys that a scene's letters show in full, which the text form need not list."""
 
 
-_PLAIN = {int, np.ndarray}
 _KEYS = "0123456789abcdefghijklmnoprstuvwxyz"  # q quits
 _MOVES = dict(zip(("up", "right", "down", "left", *"wdsa"), 2 * (UP, RIGHT, DOWN, LEFT)))  # noqa: B905
 MOVE_KEYS = _MOVES, "arrows or W A S D: move"
@@ -61,12 +60,6 @@ def named_parts(observation: Any, name: str = "") -> dict[str, Any]:
     """The numbers and arrays in any observation, by key. Nested keys are joined with dots."""
     if not isinstance(observation, Mapping | tuple):
         return {name or "observation": observation}
-    if (
-        type(observation) is dict
-        and not name
-        and _PLAIN.issuperset(map(type, observation.values()))
-    ):
-        return dict(zip(map(str, observation), observation.values(), strict=True))
     keys = observation if isinstance(observation, Mapping) else range(len(observation))
     prefix = f"{name}." if name else "" if isinstance(observation, Mapping) else "observation."
     nested = (named_parts(observation[key], f"{prefix}{key}") for key in keys)

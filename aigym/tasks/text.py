@@ -25,9 +25,11 @@ def text_writer(
     actions = (*world.action_names, "none")
 
     def write(observation: Any) -> str:
-        scene, parts = shown.scene(observation), named_parts(observation)
+        scene = shown.scene(observation)
         if isinstance(world, World):
-            parts["last_action"] = actions[parts["last_action"]]
+            parts = observation | {"last_action": actions[observation["last_action"]]}
+        else:
+            parts = named_parts(observation)
         facts = (f"{key}: {_words(part)}" for key, part in parts.items() if key not in shown.drawn)
         # With no tiles, the status is only the same facts again.
         lines = [*_rows(scene), scene.status] if scene.tiles else []

@@ -8,8 +8,8 @@ import numpy as np
 
 from aigym.tasks.blocks import Block
 from aigym.tasks.briefing import has_method
-from aigym_agents.fitting.likelihood import STATE, Choices, Lattice, advance
-from aigym_agents.fitting.replay import Replay, first_unusable, unusable
+from aigym_agents.fitting.likelihood import STATE, Choices, Lattice, advance, first_unusable
+from aigym_agents.fitting.replay import Replay, unusable
 
 PARTICLES = 32
 _ONLY = np.ones(1), np.zeros(1, bool)

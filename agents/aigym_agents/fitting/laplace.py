@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from aigym.errors import UsageError
 from aigym_agents.fitting.integration import Gaussian, laplace
-from aigym_agents.fitting.likelihood import Choices
+from aigym_agents.fitting.likelihood import Choices, first_unusable
 from aigym_agents.fitting.parameters import CHOICE_RULE, PRECISION, Z95, Parameter, Prior
 
 THESIS_PRIOR = Prior()
@@ -110,16 +110,16 @@ def fit_precision(values: ArrayLike, choices: ArrayLike, prior: Prior = THESIS_P
     A value of -inf rules out an action, which must not have been chosen.
     """
     worth, chosen = np.asarray(values, float), np.asarray(choices)
-    if worth.ndim != 2 or not (worth < np.inf).all():
-        raise UsageError("values must be (steps, actions), with no NaN and no +inf.")
+    if worth.ndim != 2:
+        raise UsageError(f"values must be (steps, actions), not shape {worth.shape}.")
     if chosen.shape != (len(worth),) or not np.isin(chosen, range(worth.shape[1])).all():
         raise UsageError(
             f"choices must be {len(worth)} actions, each from 0 to {worth.shape[1] - 1}. "
             "Leave out the steps that were missed."
         )
     chosen = chosen.astype(int)
-    if len(barred := np.flatnonzero(worth[np.arange(len(worth)), chosen] == -np.inf)):
-        raise UsageError(f"The action chosen at step {barred[0]} has a value of -inf.")
+    if (step := first_unusable(worth, chosen)) is not None:
+        raise UsageError(f"At step {step}, a value is NaN or +inf, or the chosen one is -inf.")
     parameters = [CHOICE_RULE[PRECISION].under(prior)]
     made = Choices.of(worth, chosen, np.ones(worth.shape, bool))
     return Posterior.of(parameters, fit_choice_rule(made, parameters))

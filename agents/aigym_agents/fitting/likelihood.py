@@ -8,7 +8,7 @@ with random streams of their own, which stand for the draws that it cannot list.
 """
 
 import dataclasses
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -61,6 +61,12 @@ class Choices:
             meant = (np.exp(distinct[:, None] * self.chosen) / totals)[which]
             logs = np.log(meant + np.maximum(lapses, _LEAST)[:, None] * (self.guess - meant))
         return logs if self.lattice is None else _forward(np.exp(logs), *self.lattice)
+
+
+def first_unusable(values: np.ndarray, actions: Any) -> int | None:
+    """The first of (rows, actions) `values` that gives its action no probability."""
+    faulty = ~(values < np.inf).all(axis=1) | (values[np.arange(len(values)), actions] == -np.inf)
+    return int(faulty.argmax()) if faulty.any() else None
 
 
 @compiled

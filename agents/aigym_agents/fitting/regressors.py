@@ -69,7 +69,8 @@ def _listening(engine: Any, row: Row) -> Iterator[None]:
     if not isinstance(engine, Engine):
         yield
         return
-    if engine.model.learnt and engine.settings.learning_rate:
+    learnt = engine.model.learnt if engine.settings.learning_rate else ()
+    if learnt:
         row["count_information"] = 0.0
     kind = type(engine)
 
@@ -89,9 +90,9 @@ def _listening(engine: Any, row: Row) -> Iterator[None]:
             row["state_information"] += max(float(gain.sum()), 0.0)
 
     def learn() -> None:
-        before = {array: engine.counts(*array) for array in engine.model.learnt}
+        before = {array: engine.counts(*array) for array in learnt}
         kind.learn(engine)
-        for array, counts in before.items() if "count_information" in row else ():
+        for array, counts in before.items():
             row["count_information"] += dirichlet_divergence(engine.counts(*array), counts)
 
     vars(engine).update(observe=observe, learn=learn)

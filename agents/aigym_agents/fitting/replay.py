@@ -14,7 +14,7 @@ from aigym.harness.streams import global_streams
 from aigym.tasks.blocks import Block
 from aigym_agents.fitting.candidates import Candidate, Values, started
 from aigym_agents.fitting.data import Subject
-from aigym_agents.fitting.likelihood import Choices
+from aigym_agents.fitting.likelihood import Choices, first_unusable
 
 
 class Adoption(NamedTuple):
@@ -66,12 +66,6 @@ class Replay:
 def _global_states() -> tuple[Any, ...]:
     _, keys, *rest = np.random.get_state()  # noqa: NPY002
     return random.getstate(), np.asarray(keys).tobytes(), rest
-
-
-def first_unusable(values: np.ndarray, actions: Any) -> int | None:
-    """The first of (rows, actions) `values` that gives its action no probability."""
-    faulty = ~(values < np.inf).all(axis=1) | (values[np.arange(len(values)), actions] == -np.inf)
-    return int(faulty.argmax()) if faulty.any() else None
 
 
 def unusable(values: np.ndarray) -> ValueError:

@@ -26,7 +26,8 @@ def command(
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
     checked_format(figures)
-    folder = out / "-".join([paper, *[f"seed-{seed}"] * bool(seed), *["quick"] * quick])
+    name = f"{paper}-seed-{seed}" if seed else paper
+    folder = out / (f"{name}-quick" if quick else name)
     console = Console()
     with console.status(f"Reproducing {paper}"):
         report = load(PAPERS[paper])(folder, "quick" if quick else "full", seed)

@@ -17,6 +17,12 @@ CONTINUE, SKIP = -1, -2
 _CACHED_LANES = 128  # so few records stay in the fastest cache while they are sorted and stepped
 
 
+def world_kernel(loop: Any) -> Any:
+    """Compiles a loop over a world's dynamics. Loops that are compiled alike share their parts."""
+    # NumPy's rule for dividing by zero spares every division a test.
+    return compiled(loop, error_model="numpy")
+
+
 class Kernels(NamedTuple):
     reset: Callable[..., None]
     observe: Callable[..., None]
@@ -128,6 +134,4 @@ def kernels_for(dynamics: Dynamics, keys: int) -> Kernels:
                         seen[key, lane] = words[lane * np.uint64(width) + np.uint64(key)]
         return ended
 
-    loops: tuple[Any, ...] = (reset_lanes, observe_one, step_one, step_all)
-    # NumPy's rule for dividing by zero spares every division a test.
-    return Kernels(*(compiled(loop, error_model="numpy") for loop in loops))
+    return Kernels(*map(world_kernel, (reset_lanes, observe_one, step_one, step_all)))

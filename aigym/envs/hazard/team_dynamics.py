@@ -1,20 +1,16 @@
 """What the team game adds to the solo step: seats, priority, collisions and shared cues."""
 
-import functools
-
 import numpy as np
 
 from aigym.envs.core.grid import COLUMN_STEP, ROW_STEP, STAY
-from aigym.envs.core.kernels import begin, conclude
+from aigym.envs.core.kernels import begin, conclude, world_kernel
 from aigym.envs.core.stream import below, bits, mix, shuffle
 from aigym.envs.core.world import RUNNING
 from aigym.envs.hazard.dynamics import NOWHERE, arrive, destination, enter, fit_sensor, observe
 from aigym.envs.hazard.maps import FLOOR, HAZARD
-from aigym.jit import Record, compiled, jitable
+from aigym.jit import Record, jitable
 
 _START_PICKS = 200
-_kernel = functools.partial(compiled, error_model="numpy")
-"""As for the solo game's kernels, whose compiled parts it can then share."""
 
 
 @jitable
@@ -50,7 +46,7 @@ def _report(players: np.ndarray, present: np.ndarray, reports: np.ndarray) -> No
                     report.other_cues[slot, row, column] = other.cues[row, column] * here
 
 
-@_kernel
+@world_kernel
 def seat(
     players: np.ndarray,
     shared: np.ndarray,
@@ -105,7 +101,7 @@ def resolve_collisions(
                 targets[one], settled = cells[one], False
 
 
-@_kernel
+@world_kernel
 def step_team(
     players: np.ndarray,
     shared: np.ndarray,

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import special
 
 from aigym.envs.rooms.settings import CELLS, KIND_OF_ROOM, ROOMS
 from aigym.tasks.rooms.arrays import COLOUR, PRIOR_COUNT, ROOM
 from aigym_agents.engine.neural import Responses, simulate_responses
+from aigym_agents.fitting.regressors import dirichlet_divergence
 from aigym_agents.papers.report import Report, effect, mean_and_interval, verdict_of, within
 from aigym_agents.papers.structure.experiments import error_bars, job
 from aigym_agents.papers.structure.forager import VISIT, VISITS_PER_BLOCK, Forager
@@ -85,10 +85,7 @@ class _Lab:
 
 def information_gain(counts: np.ndarray) -> float:
     """The divergence of the colours' Dirichlet posterior from its prior, in nats."""
-    both = np.array([np.full_like(counts, PRIOR_COUNT), counts])
-    prior, posterior = special.gammaln(both).sum(axis=1) - special.gammaln(both.sum(axis=1))
-    log_means = special.digamma(counts) - special.digamma(counts.sum(axis=0))
-    return float(np.sum(prior - posterior) + np.sum((counts - PRIOR_COUNT) * log_means))
+    return dirichlet_divergence(counts, np.full_like(counts, PRIOR_COUNT))
 
 
 def add_to(report: Report) -> None:
